@@ -1,0 +1,1 @@
+"""Vein features from a finger image: arrays in, arrays out."""

@@ -1,0 +1,1 @@
+"""Finger-vein recognition, and a demographic audit of it."""

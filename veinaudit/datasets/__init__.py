@@ -1,0 +1,1 @@
+"""Reading what users bring: tables, images, known data sets and score files."""

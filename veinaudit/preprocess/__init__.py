@@ -1,0 +1,1 @@
+"""From a raw image to a finger that the extractors can read."""
