@@ -58,15 +58,14 @@ def _score_valleys(curvature: np.ndarray, down: int, right: int, centres: np.nda
 
 def _connect(centres: np.ndarray) -> np.ndarray:
     """Keep what has a centre within two pixels on both sides, in any direction."""
-    rows, columns = centres.shape
-    padded = np.pad(centres, 2)
+    connected = np.zeros_like(centres)
+    inner = connected[2:-2, 2:-2]  # the border has no neighbours to judge by
 
     def moved(down: int, right: int) -> np.ndarray:
-        return padded[2 + down : 2 + down + rows, 2 + right : 2 + right + columns]
+        return centres[2 + down :, 2 + right :][: inner.shape[0], : inner.shape[1]]
 
-    connected = np.zeros_like(centres)
     for d, r in ((0, 1), (1, 0), (1, 1), (1, -1)):
         ahead = np.maximum(moved(d, r), moved(2 * d, 2 * r))
         behind = np.maximum(moved(-d, -r), moved(-2 * d, -2 * r))
-        np.maximum(connected, np.minimum(ahead, behind), out=connected)
+        np.maximum(inner, np.minimum(ahead, behind), out=inner)
     return connected
