@@ -1,22 +1,28 @@
 """From trials and people to the audit's tables, findings and gate."""
 
 from collections import defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from itertools import chain
 
+import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
 
 from veinaudit.errors import InputError
-from veinaudit.evaluation import rates
-from veinaudit.evaluation.cohort import check_people, head_counts
+from veinaudit.evaluation import criteria, differentials, findings, impossibility, rates
+from veinaudit.evaluation.cohort import USUAL, check_people, head_counts
+from veinaudit.evaluation.intervals import quiet
 from veinaudit.evaluation.measure import measure
+from veinaudit.evaluation.paper import paper_tables
 from veinaudit.evaluation.settings import AuditSettings
 from veinaudit.evaluation.trials import Trials
 
 COUNTS = (
-    "genuine impostor failed_images images subjects errors trials false_matches false_non_matches "
-    "unscored_genuine unscored_impostor same_person_pairs development_genuine development_impostor"
-).split()
+    *("genuine", "impostor", "failed_images", "images", "subjects", "errors", "trials", "people_needed"),
+    *("false_matches", "false_non_matches", "unscored_genuine", "unscored_impostor", "same_person_pairs"),
+    *("development_genuine", "development_impostor"),
+)
+MAX_JOBS = 4  # each method in flight holds a few hundred megabytes
 
 
 @dataclass(frozen=True)
@@ -26,7 +32,35 @@ class Audit:
     gate: int  # 0: passed or not asked for; 3: failed; 4: the data cannot tell
     private: dict[str, pd.DataFrame]  # about single samples; `row` counts from 0 in the table of samples
     settings: AuditSettings
-    notes: list[str] = field(default_factory=list)
+    notes: list[str]  # what a reader of the findings should also know
+
+
+Rows = dict[str, list[pd.DataFrame]]
+
+
+@quiet
+def _audit_method(
+    method: str, trials: Trials, labels: pd.DataFrame, settings: AuditSettings, family: int, paper: bool
+) -> tuple[Rows, Rows]:
+    try:
+        m = measure(method, trials, labels, settings, search=not paper)
+    except InputError as error:
+        raise InputError(f"{method}: {error}") from None
+    steps = [rates.performance(m), rates.groups(m), differentials.differentials(m, settings, family)]
+    steps += [criteria.criteria(m, settings), impossibility.sweep(m, settings), rates.distributions(m)]
+    if not paper:
+        steps += [rates.group_pairs(m), rates.failures(m), rates.identification(m), rates.remedies(m)]
+        steps.append(criteria.conditional_disparity(m))
+    public = defaultdict(list)
+    for name, rows in chain(*steps):
+        public[name].append(rows)
+    private = m.searches.private_tables(method) if m.searches else {}
+    return public, {name: [table] for name, table in private.items()}
+
+
+def _gather(parts: list[Rows]) -> dict[str, pd.DataFrame]:
+    names = dict.fromkeys(name for part in parts for name in part)
+    return {n: pd.concat([t for part in parts for t in part.get(n, [])], ignore_index=True) for n in names}
 
 
 def evaluate(
@@ -37,24 +71,49 @@ def evaluate(
     *,
     paper: bool = False,
 ) -> Audit:
-    subjects = pd.Index([s for t in trials.values() for s in t.subjects]).unique()
-    people = (pd.DataFrame() if people is None else people).reindex(subjects)
+    """Audit each method's trials. `people` is indexed by subject, with a column for each attribute.
+
+    With `paper`, the groups, impostors and operating points are those of `settings.for_paper()`, the
+    paper's tables are added, and the tables that it has no use for are left out.
+    """
+    if not trials:
+        raise InputError("There are no scores to audit.")
+    subjects = pd.Index(np.concatenate([t.subjects for t in trials.values()])).unique()
+    people = pd.DataFrame() if people is None else people.set_axis(people.index.astype(str))
+    if not people.index.is_unique:
+        raise InputError("The table of people lists a subject more than once.")
+    if len(people.columns) and not subjects.isin(people.index).any():
+        raise InputError("No subject in the scores is in the table of people. Index it by subject.")
+    people = people.reindex(subjects)
+    if paper:
+        settings, people = settings.for_paper(), people.filter(USUAL)
     labels, notes = check_people(people, settings)
-    parts = defaultdict(list)
-    for method, t in trials.items():
-        m = measure(method, t, labels, settings)
-        for step in (
-            rates.performance,
-            rates.groups,
-            rates.group_pairs,
-            rates.failures,
-            rates.identification,
-            rates.remedies,
-            rates.distributions,
-        ):
-            for name, rows in step(m):
-                parts[name].append(rows)
-    tables = {name: pd.concat(rows, ignore_index=True) for name, rows in parts.items()}
+    cohort = head_counts(labels)
+    family = differentials.family_size(cohort, len(trials))
+
+    workers = min(len(trials), MAX_JOBS, jobs if jobs > 0 else MAX_JOBS)
+    results = Parallel(workers, backend="threading")(
+        delayed(_audit_method)(method, part, labels, settings, family, paper)
+        for method, part in trials.items()
+    )
+    tables = _gather([public for public, _ in results]) | {"cohort": cohort}
+    tables["differentials"] = differentials.correct(tables.get("differentials"), settings.band)
     tables = {name: t.astype({c: "Int64" for c in COUNTS if c in t}) for name, t in tables.items()}
-    tables["cohort"] = head_counts(labels)
-    return Audit(tables, [], 0, {}, settings, notes)
+    if "impossibility" in tables:
+        tables["impossibility"]["conclusion"] = findings.conclusions(tables, settings)
+    gate = 0
+    if settings.max_ratio is not None:
+        gate, tables["gate"] = differentials.gate(
+            tables["differentials"], cohort, settings.main_point, settings.max_ratio
+        )
+    if paper:
+        first = next(iter(trials.values()))
+        images = np.count_nonzero(first.person >= 0) if first.has_samples else np.nan
+        tables |= paper_tables(tables, people, labels, images, settings)
+        if "region" in labels and "European" not in set(labels["region"]):
+            notes.append(
+                "No region is spelled as the setting `paper.european` expects, so all count as non-European."
+            )
+    notes += [*dict.fromkeys(note for t in trials.values() for note in t.notes), *findings.cautions(tables)]
+    private = _gather([listed for _, listed in results])
+    return Audit(tables, findings.findings(tables, settings, gate), gate, private, settings, notes)

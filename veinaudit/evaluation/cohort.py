@@ -81,8 +81,6 @@ def _cross(parts: list[pd.Series]) -> pd.Series:
 def check_people(people: pd.DataFrame, settings: AuditSettings) -> tuple[pd.DataFrame, list[str]]:
     """Each person's group in every audited attribute, and notes. Refuses what cannot be audited."""
     notes: list[str] = []
-    if not people.index.is_unique:
-        raise InputError("The table of people lists a subject more than once.")
 
     def column(name: str) -> str:
         key = name.strip().casefold().replace(" ", "_")

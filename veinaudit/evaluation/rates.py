@@ -34,7 +34,6 @@ def resolved(point: str, impostors: Any, genuines: Any) -> Any:
     return (impostors if kind == "fmr" else genuines) * target >= 1 - 1e-9
 
 
-@quiet
 def performance(m: Measured) -> Tables:
     everybody, failed, n = m.by[0], m.trials.failed, len(m.points)
     fmr, fnmr, apart = everybody.fmr[0], everybody.fnmr[0], everybody.tally.apart()[0]
@@ -231,7 +230,6 @@ def _band(by: Grouped) -> tuple[int, int]:
     return columns + BAND[0], columns + BAND[1]
 
 
-@quiet
 def distributions(m: Measured) -> Tables:
     """Curves, histograms and summaries of the scores."""
     sign, whole = m.trials.sign, m.by[0].curves[0]

@@ -1,0 +1,25 @@
+"""Tables, figures and pages from an audit. Nothing here computes a statistic."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from veinaudit.report.output import Context, write_table
+
+if TYPE_CHECKING:
+    from veinaudit.evaluation import Audit
+
+__all__ = ["Context", "write_paper", "write_report", "write_table"]
+
+
+def write_report(audit: "Audit", out: Path, context: Context) -> None:
+    """Write out/tables, out/figures and out/report.html."""
+    from veinaudit.report import page  # matplotlib is slow to import
+
+    page.write(audit, Path(out), context)
+
+
+def write_paper(audit: "Audit", out: Path, context: Context) -> None:
+    """Write out/paper, from the result of `evaluate(..., paper=True)`."""
+    from veinaudit.report import paper
+
+    paper.write(audit, Path(out) / "paper", context)
