@@ -57,7 +57,8 @@ def _aligned(image: np.ndarray, mask: np.ndarray, margin: int = 0) -> Finger:
 
 
 def _idiap(image: np.ndarray) -> Finger:
-    return _aligned(image, published.lee_mask(image, 40, cut_ends=True, surround=0.2), margin=10)
+    image, mask = _aligned(image, published.lee_mask(image, 40, cut_ends=True, surround=0.2), margin=10)
+    return np.floor(image * 255 + 1e-3) / 255, mask  # bob.bio.vein truncates to 8 bits here
 
 
 def _salzburg(image: np.ndarray) -> Finger:

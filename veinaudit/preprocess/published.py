@@ -52,7 +52,7 @@ def huang_align(image: np.ndarray, mask: np.ndarray, margin: int = 0) -> tuple[n
         size = (columns + margin, rows + margin)
         return cv2.warpAffine(pixels, source, size, flags=interpolation | cv2.WARP_INVERSE_MAP)
 
-    return warp(image, cv2.INTER_LINEAR), warp(mask.astype(np.uint8), cv2.INTER_NEAREST).view(bool)
+    return warp(image, cv2.INTER_CUBIC).clip(0, 1), warp(mask.astype(np.uint8), cv2.INTER_NEAREST).view(bool)
 
 
 def rescale(image: np.ndarray, scale: float) -> np.ndarray:
