@@ -9,13 +9,20 @@ ALONG, ACROSS = 0.5, 0.25  # chances that a step is held to the walk's column or
 
 
 def line_tracking(
-    image: np.ndarray, mask: np.ndarray, walks: int = 3000, profile: int = 21, seed: int = 0, closing: int = 0
+    image: np.ndarray,
+    mask: np.ndarray,
+    walks: int = 3000,
+    profile: int = 21,
+    seed: int = 0,
+    closing: int = 0,
+    min_depth: float = -np.inf,
 ) -> np.ndarray:
     """Veins, as a bool array shaped like `image` (Miura, Nagasaka and Miyatake, 2004).
 
     `profile` is the width in pixels of the cross-section that a valley is measured on. Veins are
     the pixels visited more often than the median visited pixel, after gaps are closed with a
-    disc of radius `closing`. The result depends only on the arguments.
+    disc of radius `closing`. A walk ends when it is boxed in, or when no step leads to a valley
+    deeper than `min_depth` (the paper uses 0). The result depends only on the arguments.
     """
     if np.ndim(image) != 2 or np.shape(image) != np.shape(mask):
         raise ValueError("image and mask must be 2-D and of one shape")
@@ -33,7 +40,8 @@ def line_tracking(
     starts = rng.choice(np.flatnonzero(inside), walks)
     states = rng.integers(1, 2**63, walks, np.uint64)
     pixels = np.ascontiguousarray(image, np.float32).ravel()
-    visits = _walk(pixels, inside.ravel(), starts, states, STEPS @ strides, reaches).reshape(mask.shape)
+    visits = _walk(pixels, inside.ravel(), starts, states, STEPS @ strides, reaches, float(min_depth))
+    visits = visits.reshape(mask.shape)
     if closing:
         disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * closing + 1,) * 2)
         visits = cv2.morphologyEx(visits, cv2.MORPH_CLOSE, disc)
@@ -48,6 +56,7 @@ def _walk(
     states: np.ndarray,
     steps: np.ndarray,
     reaches: np.ndarray,
+    min_depth: float,
 ) -> np.ndarray:
     """How many walks pass each pixel. A walk takes the deepest step open to it, until none is."""
     visits = np.zeros(len(pixels), np.float32)
@@ -58,7 +67,7 @@ def _walk(
         while here >= 0:
             state = state * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)  # Knuth's LCG
             chance = (state >> np.uint64(40)) / 2**24
-            best, deepest = -1, -np.inf
+            best, deepest = -1, min_depth
             for k in range(8):
                 if chance < ALONG:
                     allowed = STEPS[k, 1] == right

@@ -76,8 +76,9 @@ def agreement(peers, data, each):
             np.corrcoef(ours[kind], theirs[kind])[0, 1] for kind in (pairs, pairs & genuine, ~genuine)
         )
         print(
-            f"{name}, {len(maps)} images: correlation {overall:.4f} (target 0.98); genuine alone {alike:.4f}, "
-            f"impostor alone {unlike:.4f}; largest difference {np.abs(ours - theirs).max():.4f}"
+            f"{name}, {len(maps)} images: correlation {overall:.4f} (target 0.98); "
+            f"genuine alone {alike:.4f}, impostor alone {unlike:.4f}; "
+            f"largest difference {np.abs(ours - theirs).max():.4f}"
         )
 
 

@@ -61,15 +61,13 @@ def _idiap(image: np.ndarray) -> Finger:
     return np.floor(image * 255 + 1e-3) / 255, mask  # bob.bio.vein truncates to 8 bits here
 
 
-def _salzburg(image: np.ndarray) -> Finger:
+def _salzburg(image: np.ndarray, enhance: bool = False) -> Finger:
     image = published.clahe(published.rescale(image, 0.5))
-    return _aligned(image, published.lee_mask(image, 20))
-
-
-def _salzburg_enhanced(image: np.ndarray) -> Finger:
-    mask = published.lee_mask(published.clahe(published.rescale(image, 0.5)), 20)
-    image = published.circular_gabor(published.high_frequency_emphasis(published.clahe(image)))
-    return _aligned(cv2.normalize(published.rescale(image, 0.5), None, 0, 1, cv2.NORM_MINMAX), mask)
+    mask = published.lee_mask(image, 20)
+    if enhance:
+        bands = published.circular_gabor(published.high_frequency_emphasis(image))
+        image = cv2.normalize(bands, bands, 0, 1, cv2.NORM_MINMAX)
+    return _aligned(image, mask)
 
 
 _SALZBURG_METHODS = {
@@ -98,7 +96,7 @@ PRESETS = {
     ),
     "salzburg-enhanced": Preset(
         "the salzburg preset with high-frequency emphasis and a circular Gabor filter after CLAHE",
-        _salzburg_enhanced,
+        partial(_salzburg, enhance=True),
         _SALZBURG_METHODS,
     ),
 }

@@ -6,6 +6,7 @@ import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeAlias
 
 import pandas as pd
 
@@ -20,11 +21,11 @@ MANIFEST_SYNONYMS = {
     "finger": ("finger_id", "finger_no", "finger_number", "finger_name", "digit"),
     "session": ("session_id", "session_no", "session_number", "sitting", "visit"),
     "sample": ("sample_id", "sample_no", "sample_number", "trial"),
-    "hand": ("hand_side",),
+    "hand": ("hand_side", "side"),
 }
 IMAGE_SUFFIXES = (".png", ".bmp", ".jpg", ".jpeg", ".tif", ".tiff", ".pgm", ".ppm")
 
-Source = Path | str | pd.DataFrame
+Source: TypeAlias = Path | str | pd.DataFrame
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,7 @@ def load_dataset(
         name = folder.name if source.stem.lower() == "manifest" else source.stem
     if isinstance(source, Path) and source.is_dir():
         layout = _pick_subset(source, subset, notes)
-        table = layout[["path", *LABELS, "gender"]].fillna("").astype("str")
+        table = layout[["path", *LABELS, "gender"]].astype("str").fillna("")
         problems: Problems = []
     elif subset is not None:
         raise InputError("--subset picks from a known data set's folder, but a manifest was given.")
@@ -75,13 +76,13 @@ def load_dataset(
     everyone = list(samples["subject"].unique())
     described = table.drop(columns=["path", "synthetic", *LABELS[1:]], errors="ignore")
     people, more = collect_people(described[table["subject"] != ""], everyone, keep, per_sample=True)
-    tables, key, cropped = [subjects], None, None
+    key, cropped, shipped = None, None, None
     if len(layout):
         key, subset, cropped = layout[["known", "subset", "cropped"]].to_numpy(object)[0]
         known = known_datasets()[key]
         name = known.name if subset == "all" else f"{known.name} ({subset})"
         notes += count_notes(known, samples)
-        tables.append(_shipped_table(folder, Path(samples["path"][0]), known.metadata))
+        shipped = _shipped_table(folder, Path(samples["path"][0]), known.metadata)
     elif {name, loose_id(name)} & {*everyone, *map(loose_id, everyone)}:
         name = "data set"  # a folder named after its one person
 
@@ -90,12 +91,18 @@ def load_dataset(
         refuse(table_name(source), problems + more)
     except InputError as error:
         errors.append(str(error))
-    # The user's own table replaces a shipped one, which lets them get past a fault in it.
-    if (extra := next((table for table in tables if table is not None), None)) is not None:
+    if (given := shipped if subjects is None else subjects) is not None:
         try:
-            people = _merge(people, read_people(extra, everyone, keep), table_name(extra))
+            people = _merge(people, read_people(given, everyone, keep), table_name(given))
         except InputError as error:
             errors.append(str(error))
+    if shipped and subjects is not None:
+        # The shipped table only adds columns, so that users can get past a fault in it.
+        try:
+            rest = read_people(shipped, everyone, keep).drop(columns=people.columns, errors="ignore")
+            people = _merge(people, rest, str(shipped))
+        except InputError:
+            notes.append("The data set's own table of people has faults, and is not used.")
     if errors:
         raise InputError("\n".join(errors))
     notes += people.attrs["notes"]

@@ -14,6 +14,9 @@ from veinaudit.errors import AcquisitionError
 
 MAX_PIXELS = 50_000_000
 
+# A bad file is reported as a failure to acquire; OpenCV would print C++ errors about it too.
+getattr(cv2.utils, "logging", cv2).setLogLevel(0)  # type: ignore[union-attr]  # moved after OpenCV 4.11
+
 
 def read_image(data: bytes) -> np.ndarray:
     """Decode a file's bytes to float32 grey levels in [0, 1], (rows, columns), upright by EXIF."""
@@ -57,11 +60,12 @@ def _depth(pixels: np.ndarray) -> tuple[np.ndarray, int]:
     if low < 0:  # signed data has no agreed black level
         return ((pixels.astype(np.float64) - low) / (high - low or 1)).astype(np.float32), 1
     # An exact copy of an 8-bit image becomes that image again, so that it scores bit for bit alike.
-    for step in (257, 256, 16, 1, 1 / 255):
-        if high <= 255.001 * step and (step != 1 or high > 1):
-            levels = np.rint(pixels / step)
-            if np.abs(levels * step - pixels).max() <= 1e-4 * min(step, 1):
-                return levels.astype(np.uint8), 255
+    whole = pixels.dtype.kind != "f"
+    for step in (1, 257, 256, 16, 4095 / 255, 4) if high > 1 or whole else (1 / 255,):
+        slack = 0.5 if whole else 1e-4 * min(step, 1)  # what saving the copy may have rounded
+        parts = (pixels[::16], pixels)  # a few rows rule out most steps quickly
+        if high <= 255.001 * step and all(np.abs(np.rint(p / step) * step - p).max() < slack for p in parts):
+            return np.rint(pixels / step).astype(np.uint8), 255
     # Filters overshoot a little, so floats just above 1 still mean [0, 1].
     white = 1 if high < 2 else next((2**bits - 1 for bits in (8, 10, 12, 16) if high < 2**bits), int(high))
     return pixels.astype(np.float32), white

@@ -78,6 +78,12 @@ def build_manifest(
     if folder.is_relative_to(home):  # so that the two can be moved together
         table["path"] = [Path(path).relative_to(home).as_posix() for path in table["path"]]
     blank = dataset.people.reindex(columns=list(CORE)).reset_index()
+    if any(target.suffix.lower() == ".csv" for target in targets):
+        cells = table.stack()
+        if len(formulas := cells[cells.str.match("[=+@-]")].unique()):
+            raise InputError(
+                f"In a CSV file, a spreadsheet would run {some(formulas, 3)} as a formula. Write .xlsx."
+            )
     for target, content in zip(targets, (table, blank), strict=False):
         _write(content, target)
     return BuiltManifest(dataset, skipped)

@@ -191,22 +191,50 @@ def _from_workbook(path: Path, required: Sequence[str], synonyms: Synonyms) -> p
 def _from_text(path: Path, required: Sequence[str], synonyms: Synonyms) -> pd.DataFrame:
     with get_handle(path, "rb", compression="infer", is_text=False) as handles:
         data = handles.handle.read()
-    lines = list(islice(io.TextIOWrapper(io.BytesIO(data), "utf-8-sig", newline=""), HEADER_ROWS))
-    heads = {mark: list(csv.reader(lines, delimiter=mark, skipinitialspace=True)) for mark in "\t;,|"}
+    if not data.isascii():
+        data.decode()  # fails early, where Arrow would name no cause that a user can act on
+
+    def lines() -> io.TextIOWrapper:
+        return io.TextIOWrapper(io.BytesIO(data), "utf-8-sig", newline="")
+
+    head = list(islice(lines(), HEADER_ROWS))
+    heads = {mark: list(csv.reader(head, delimiter=mark, skipinitialspace=True)) for mark in "\t;,|"}
     headers = {mark: _header(rows, required, synonyms) for mark, rows in heads.items()}
     mark = max(headers, key=lambda mark: (headers[mark][0], -headers[mark][1]))
     top = headers[mark][1]
-    header = heads[mark][top] if lines else []
-    if not header:
+    if not (header := heads[mark][top] if head else []):
         return pd.DataFrame()
+    width = len(header)
 
+    if f'{mark} "' in "".join(head):  # Arrow would keep a quote that follows a space
+        table = pd.DataFrame()
+        ragged = dict(enumerate(csv.reader(lines(), delimiter=mark, skipinitialspace=True), 1))
+    else:
+        table, ragged = _split(data, mark, width)
+    cause = f"more cells than the header's {width}; a cell that holds {mark!r} needs quotes"
+    problems = [(row, cause) for row, cells in ragged.items() if row > top and "".join(cells[width:]).strip()]
+    if ragged:
+        padded = [(cells + [""] * width)[:width] for cells in ragged.values()]
+        table = pd.concat([table, pd.DataFrame(padded, list(ragged), dtype="str")]).sort_index()
+    table = table.iloc[top + 1 :]
+    if b'"' in data:
+        whole_row = rf"[\r\n](?:[^\r\n]*[{mark}]){{{min(width - 1, 5)}}}"
+        for _, cells in table.items():
+            swallowed = cells.index[cells.str.contains(whole_row)]
+            problems += [(row, "a quote is left open, and takes in the rows below") for row in swallowed]
+    refuse(str(path), problems)
+    return table.set_axis(header, axis=1)
+
+
+def _split(data: bytes, mark: str, width: int) -> tuple[pd.DataFrame, dict[int, list[str]]]:
+    """The rows that have `width` cells, and the others by their numbers."""
     ragged: dict[int, list[str]] = {}
 
     def set_aside(row: pyarrow.csv.InvalidRow) -> str:
         ragged[row.number] = next(csv.reader([row.text], delimiter=mark, skipinitialspace=True), [])
         return "skip"
 
-    names = [str(i) for i in range(len(header))]
+    names = [str(i) for i in range(width)]
     table = pyarrow.csv.read_csv(
         pa.BufferReader(data),
         pyarrow.csv.ReadOptions(column_names=names, use_threads=False),  # threads lose row numbers
@@ -214,16 +242,6 @@ def _from_text(path: Path, required: Sequence[str], synonyms: Synonyms) -> pd.Da
             delimiter=mark, newlines_in_values=True, ignore_empty_lines=False, invalid_row_handler=set_aside
         ),
         pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string()), check_utf8=False),
-    )
-    if not data.isascii():
-        data.decode()  # Arrow's own check would name no cause that a user can act on
-    table = table.to_pandas()
+    ).to_pandas()
     table.index = pd.RangeIndex(1, len(table) + len(ragged) + 1).difference(list(ragged))
-    if ragged:
-        width = len(header)
-        cause = f"more cells than the header's {width}; a cell that holds {mark!r} needs quotes"
-        too_long = [row for row, cells in ragged.items() if row > top and "".join(cells[width:]).strip()]
-        refuse(str(path), [(row, cause) for row in too_long])
-        padded = [(cells + [""] * width)[:width] for cells in ragged.values()]
-        table = pd.concat([table, pd.DataFrame(padded, list(ragged), names, "str")]).sort_index()
-    return table.iloc[top + 1 :].set_axis(header, axis=1)
+    return table.set_axis(range(width), axis=1), ragged

@@ -82,8 +82,7 @@ def circular_gabor(image: np.ndarray, sigma: float = 5, frequency: float = 0.101
     """Filter with a Gaussian times a cosine of the radius (`frequency` in cycles a pixel)."""
     reach = int(np.ceil(3 * sigma))
     radius = np.hypot(*np.ogrid[-reach : reach + 1, -reach : reach + 1])
-    kernel = np.exp(-(radius**2) / (2 * sigma**2)) * np.cos(2 * np.pi * frequency * radius)
-    # Its sum is negative and would paint shading in reverse; without it, only bands near `frequency` pass.
-    envelope = np.exp(-(radius**2) / (2 * sigma**2))
-    kernel = (kernel - envelope * kernel.sum() / envelope.sum()) / envelope.sum()
+    envelope, wave = np.exp(-(radius**2) / (2 * sigma**2)), np.cos(2 * np.pi * frequency * radius)
+    # With a sum of zero, plain shading gives no response.
+    kernel = envelope * (wave - np.average(wave, weights=envelope)) / envelope.sum()
     return cv2.filter2D(image, -1, kernel, borderType=cv2.BORDER_REPLICATE)

@@ -1,0 +1,165 @@
+import bz2
+import gzip
+import lzma
+import zipfile
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from veinaudit.datasets.tables import read_table, to_numbers
+from veinaudit.errors import InputError
+
+CLEAN = "subject,gender,region,score\n001,f,NA,0.5\n002,m,Côte d'Ivoire,-1.25\n010,x,,3\n"
+CELLS = [["001", "f", "NA", "0.5"], ["002", "m", "Côte d'Ivoire", "-1.25"], ["010", "x", "", "3"]]
+FORMS = {
+    "clean": CLEAN,
+    "semicolons and decimal commas": CLEAN.replace(",", ";").replace(".", ","),
+    "tabs": CLEAN.replace(",", "\t"),
+    "byte-order mark": "\ufeff" + CLEAN,
+    "windows line ends": CLEAN.replace("\n", "\r\n"),
+    "old mac line ends": CLEAN.replace("\n", "\r"),
+    "no last line end": CLEAN.strip(),
+    "title": "Study 4, spring\n\n" + CLEAN,
+    "padded title": "Study 4,,,\n,,,\n" + CLEAN,
+    "title naming a column": "Subject\n" + CLEAN,
+    "title over semicolons": "Study 4, spring, site A, final\n" + CLEAN.replace(",", ";"),
+    "separator hint": "sep=;\n" + CLEAN.replace(",", ";"),
+    "empty rows": "\n" + CLEAN.replace("\n", "\n\n,,,\n  \n"),
+    "spaces": CLEAN.replace(",", " , "),
+    "quoted": "\n".join('"' + line.replace(",", '","') + '"' for line in CLEAN.splitlines()),
+    "spaces before quotes": "\n".join('"' + line.replace(",", '", "') + '"' for line in CLEAN.splitlines()),
+    "trailing separators": CLEAN.replace("\n", ",\n"),
+    "trailing separators below the header": CLEAN.replace("\n", ",\n").replace("score,", "score"),
+    "unnamed index": "".join(f"{i or ''},{line}\n" for i, line in enumerate(CLEAN.splitlines())),
+    "synonyms": CLEAN.replace("subject,gender,region", " Subject ID ,SEX,Region"),
+    "camel case": CLEAN.replace("subject", "SubjectID"),
+    "id": CLEAN.replace("subject", "Id"),
+}
+
+
+def assert_clean(table):
+    assert list(table) == ["subject", "gender", "region", "score"]
+    assert table.iloc[:, :3].to_numpy().tolist() == [row[:3] for row in CELLS]
+    assert to_numbers(table["score"]).tolist() == [0.5, -1.25, 3]
+
+
+def saved(folder, text, name="table.csv"):
+    (folder / name).write_bytes(text.encode() if isinstance(text, str) else text)
+    return folder / name
+
+
+def workbook(path, **sheets):
+    book = openpyxl.Workbook()
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    book.save(path)
+    return path
+
+
+@pytest.mark.parametrize("required", [(), ("subject",)])
+@pytest.mark.parametrize("form", FORMS)
+def test_text_forms(tmp_path, form, required):
+    assert_clean(read_table(saved(tmp_path, FORMS[form]), required))
+
+
+@pytest.mark.parametrize(("suffix", "module"), [("gz", gzip), ("bz2", bz2), ("xz", lzma)])
+def test_compressed(tmp_path, suffix, module):
+    data = module.compress(CLEAN.encode())
+    assert_clean(read_table(saved(tmp_path, data, f"table.csv.{suffix}")))
+    with pytest.raises(InputError, match="cannot be read"):
+        read_table(saved(tmp_path, data[:-12], f"cut.csv.{suffix}"))
+
+
+def test_zip_parquet_and_frames(tmp_path):
+    with zipfile.ZipFile(tmp_path / "table.zip", "w") as archive:
+        archive.writestr("table.csv", CLEAN)
+    frame = pd.DataFrame(CELLS, columns=["Subject", "Sex", "region", "score"]).astype({"score": float})
+    frame.loc[2, "region"] = None
+    frame.to_parquet(tmp_path / "table.parquet")
+    categories = frame.astype({"region": "category"})
+    for source in (
+        tmp_path / "table.zip",
+        tmp_path / "table.parquet",
+        frame.set_index("Subject"),
+        categories,
+    ):
+        assert_clean(read_table(source))
+
+
+def test_workbook_with_a_title_and_a_cover_sheet(tmp_path):
+    rows = [[], ["Study"], ["ID", "Sex", "Region", "Score"], *([*row[:3], float(row[3])] for row in CELLS)]
+    table = read_table(workbook(tmp_path / "a.xlsx", cover=[["Read", "me"]], people=rows), ["subject"])
+    assert_clean(table)
+    assert list(table.index) == [4, 5, 6]
+    with pytest.raises(InputError, match="sheets spring, autumn"):
+        read_table(workbook(tmp_path / "b.xlsx", spring=rows, autumn=rows), ["subject"])
+
+
+def test_rows_keep_their_numbers(tmp_path):
+    table = read_table(
+        saved(tmp_path, "Title\n\nsubject,score,x\na,1,\n\nb\nc,oops,\nd,1.2.3,\n"), ["subject"]
+    )
+    assert table["subject"].to_dict() == {4: "a", 6: "b", 7: "c", 8: "d"}
+    with pytest.raises(InputError, match=r"row 7: score 'oops'.*\n.*row 8"):
+        to_numbers(table["score"])
+
+
+def test_an_exact_name_beats_a_synonym(tmp_path):
+    assert list(read_table(saved(tmp_path, "id,subject\n1,a\n"))) == ["id", "subject"]
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("", "no column 'subject'"),
+        ("subject,age\n", "no rows"),
+        ("who,age\n1,2\n", "no column 'subject'. Its header reads: who, age"),
+        ("subject,Age,age\n1,2,3\n", "two columns named 'age'"),
+        ("subject,score\na,0,5\n", "row 2: more cells"),
+        ('subject,region\na,"Europe\nb,Asia\nc,Asia\n', "row 2: a quote"),
+        (CLEAN.encode("cp1252"), "not UTF-8"),
+        (CLEAN.encode("utf-16"), "not UTF-8"),
+        (b"subject,region\n" + b"a,b\n" * 5000 + b"\xe9\n", "not UTF-8"),
+    ],
+    ids=range(9),
+)
+def test_refusals_name_the_cause(tmp_path, content, cause):
+    with pytest.raises(InputError, match=cause):
+        read_table(saved(tmp_path, content), ["subject"])
+
+
+@pytest.mark.parametrize("name", ["absent.csv", ".", "text.xlsx", "text.parquet", "text.xls"])
+def test_unreadable_files(tmp_path, name):
+    if name.startswith("text"):
+        saved(tmp_path, CLEAN, name)
+    with pytest.raises(InputError, match="cannot be read"):
+        read_table(tmp_path / name)
+
+
+def test_numbers():
+    cells = pd.Series(["1,5", "−2", "1E-3", "", "NaN", "n/a", "-inf"])
+    np.testing.assert_array_equal(to_numbers(cells), [1.5, -2, 0.001, np.nan, np.nan, np.nan, -np.inf])
+    with pytest.raises(InputError, match="'1,234'"):
+        to_numbers(pd.Series(["1,234", "0.5"]))
+
+
+@given(st.lists(st.floats(allow_nan=False), min_size=1))
+def test_floats_survive_exactly(values):
+    assert to_numbers(read_table(pd.DataFrame({"score": values}))["score"]).tolist() == values
+    assert to_numbers(pd.Series([repr(value).replace(".", ",") for value in values])).tolist() == values
+
+
+@given(
+    st.lists(st.text('ab,;\t|"é 1', min_size=1).map(str.strip).filter(bool), min_size=1),
+    st.sampled_from(",;\t"),
+)
+def test_any_text_survives(tmp_path_factory, labels, mark):
+    path = tmp_path_factory.getbasetemp() / "any.csv"
+    pd.DataFrame({"subject": "s", "label": labels}).to_csv(path, sep=mark, index=False)
+    assert read_table(path, ["subject"])["label"].tolist() == labels
