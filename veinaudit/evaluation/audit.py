@@ -1,8 +1,9 @@
 """From trials and people to the audit's tables, findings and gate."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, groupby
 
 import numpy as np
 import pandas as pd
@@ -12,7 +13,7 @@ from veinaudit.errors import InputError
 from veinaudit.evaluation import criteria, differentials, findings, impossibility, rates
 from veinaudit.evaluation.cohort import USUAL, check_people, head_counts
 from veinaudit.evaluation.intervals import quiet
-from veinaudit.evaluation.measure import measure
+from veinaudit.evaluation.measure import Rows, measure
 from veinaudit.evaluation.paper import paper_tables
 from veinaudit.evaluation.settings import AuditSettings
 from veinaudit.evaluation.trials import Trials
@@ -35,13 +36,10 @@ class Audit:
     notes: list[str]  # what a reader of the findings should also know
 
 
-Rows = dict[str, list[pd.DataFrame]]
-
-
 @quiet
 def _audit_method(
     method: str, trials: Trials, labels: pd.DataFrame, settings: AuditSettings, family: int, paper: bool
-) -> tuple[Rows, Rows]:
+) -> tuple[list[tuple[str, Rows]], list[tuple[str, Rows]]]:
     try:
         m = measure(method, trials, labels, settings, search=not paper)
     except InputError as error:
@@ -51,16 +49,23 @@ def _audit_method(
     if not paper:
         steps += [rates.group_pairs(m), rates.failures(m), rates.identification(m), rates.remedies(m)]
         steps.append(criteria.conditional_disparity(m))
-    public = defaultdict(list)
-    for name, rows in chain(*steps):
-        public[name].append(rows)
-    private = m.searches.private_tables(method) if m.searches else {}
-    return public, {name: [table] for name, table in private.items()}
+    return list(chain(*steps)), list(m.searches.private_tables(method)) if m.searches else []
 
 
-def _gather(parts: list[Rows]) -> dict[str, pd.DataFrame]:
-    names = dict.fromkeys(name for part in parts for name in part)
-    return {n: pd.concat([t for part in parts for t in part.get(n, [])], ignore_index=True) for n in names}
+def _gather(pieces: Iterable[tuple[str, Rows]]) -> dict[str, pd.DataFrame]:
+    runs = defaultdict(list)
+    for name, rows in pieces:
+        runs[name].append(rows)
+    tables = {}
+    for name, parts in runs.items():
+        alike = [
+            (names, list(run)) for names, run in groupby(parts, key=tuple)
+        ]  # methods may differ in columns
+        frames = [
+            pd.DataFrame({c: np.concatenate([r[c] for r in run]) for c in names}) for names, run in alike
+        ]
+        tables[name] = pd.concat(frames, ignore_index=True)
+    return tables
 
 
 def evaluate(
@@ -96,7 +101,8 @@ def evaluate(
         delayed(_audit_method)(method, part, labels, settings, family, paper)
         for method, part in trials.items()
     )
-    tables = _gather([public for public, _ in results]) | {"cohort": cohort}
+    tables = _gather(chain(*(public for public, _ in results))) | {"cohort": cohort}
+    tables["curves"] = tables["curves"].dropna().reset_index(drop=True)
     tables["differentials"] = differentials.correct(tables.get("differentials"), settings.band)
     tables = {name: t.astype({c: "Int64" for c in COUNTS if c in t}) for name, t in tables.items()}
     if "impossibility" in tables:
@@ -115,5 +121,5 @@ def evaluate(
                 "No region is spelled as the setting `paper.european` expects, so all count as non-European."
             )
     notes += [*dict.fromkeys(note for t in trials.values() for note in t.notes), *findings.cautions(tables)]
-    private = _gather([listed for _, listed in results])
+    private = _gather(chain(*(listed for _, listed in results)))
     return Audit(tables, findings.findings(tables, settings, gate), gate, private, settings, notes)

@@ -9,8 +9,8 @@ from veinaudit.evaluation.cohort import CROSS, MIN_PEOPLE
 from veinaudit.evaluation.differentials import verdicts
 from veinaudit.evaluation.intervals import ALPHA, Interval, difference, quiet, ratio, total
 from veinaudit.evaluation.kernels import GENUINE, IMPOSTOR
-from veinaudit.evaluation.measure import Grouped, Measured, frame
-from veinaudit.evaluation.rates import Tables, at_points, named
+from veinaudit.evaluation.measure import Grouped, Measured, Tables, frame
+from veinaudit.evaluation.rates import at_points, named
 from veinaudit.evaluation.settings import AuditSettings
 
 CRITERIA = {

@@ -10,8 +10,8 @@ from veinaudit.evaluation import kernels
 from veinaudit.evaluation.cohort import MIN_PEOPLE, OVERALL, UNKNOWN
 from veinaudit.evaluation.intervals import ALPHA, Interval, Rate, difference, holm, quiet, ratio
 from veinaudit.evaluation.kernels import GENUINE, IMPOSTOR
-from veinaudit.evaluation.measure import Grouped, Measured, frame
-from veinaudit.evaluation.rates import Tables, named
+from veinaudit.evaluation.measure import Grouped, Measured, Tables, frame
+from veinaudit.evaluation.rates import named
 from veinaudit.evaluation.settings import AuditSettings
 
 SIGMAS = np.array([1e-3, *np.arange(0.5, 8.1, 0.5)])  # the levels at which intervals are inverted
@@ -19,9 +19,9 @@ GROWTH = 2 ** np.arange(0.5, 14.1, 0.5)  # the sizes of study that are tried
 
 
 def family_size(cohort: pd.DataFrame, methods: int) -> int:
-    """The comparisons at one operating point: pairs of groups x FMR and FNMR x methods."""
+    """Attributes x FMR and FNMR x methods. An attribute's share is split among its pairs of groups."""
     groups = cohort.groupby("attribute").has_rates.sum()
-    return max(1, int((groups * (groups - 1)).sum()) * methods)
+    return max(1, int((groups > 1).sum()) * 2 * methods)
 
 
 def inside(gap: Interval, band: tuple[float, float]) -> np.ndarray:
@@ -69,9 +69,9 @@ def _test(
     if shared is None:
         order = order[own[order, 0] > 0]
     members = [order[codes[order] == g] for g in range(len(by.attribute.groups))]
-    limit = int(np.clip(100 * family, 2_000, 20_000))
+    limit = int(np.clip(200 * family, 4_000, 20_000))
     # A gap that the cautious interval test puts beyond any number of shuffles needs none.
-    for pair, point in zip(*np.nonzero(p > 1 / limit), strict=True):
+    for pair, point in zip(*np.nonzero(p > 2 / limit), strict=True):
         first, second = (members[side[pair]] for side in pairs)
         people, columns = np.append(first, second), [1 + point, 0]
         between = np.empty((2, 0, 0))
@@ -102,12 +102,13 @@ def differentials(m: Measured, settings: AuditSettings, family: int) -> Tables:
         if len(ranked) < 2:
             continue
         g, h = np.array(list(combinations(ranked, 2))).T
+        tests = family * len(g)
         for metric in ("fmr", "fnmr"):
             rate = getattr(by, metric)[:, : len(m.points)]
-            usual, strict = rate.interval(), rate.interval(ALPHA / family)
+            usual, strict = rate.interval(), rate.interval(ALPHA / tests)
             gap, corrected = ratio(usual.at(g), usual.at(h)), ratio(strict.at(g), strict.at(h))
-            p, permuted = _test(m, by, metric, (g, h), family, settings.seed)
-            needed = _people_needed(rate, g, h, settings.band, family) * (sizes[g] + sizes[h])[:, None]
+            p, permuted = _test(m, by, metric, (g, h), tests, settings.seed)
+            needed = _people_needed(rate, g, h, settings.band, tests) * (sizes[g] + sizes[h])[:, None]
             unit = 10 ** np.maximum(np.floor(np.log10(needed)) - 1, 0)  # two digits are honest enough
             yield (
                 "differentials",
@@ -146,7 +147,13 @@ def correct(table: pd.DataFrame | None, band: tuple[float, float]) -> pd.DataFra
     """Holm's correction within each operating point, then alarms and verdicts."""
     if table is None:
         return pd.DataFrame(columns=NO_DIFFERENTIALS.split()).astype({"alarm": bool, "p_adjusted": float})
-    adjusted = table.groupby("operating_point").p_value.transform(lambda p: holm(p.to_numpy()))
+    p = table.p_value
+    weights = 1 / p.groupby(
+        [table[key] for key in ("operating_point", "method", "attribute", "metric")]
+    ).transform("size")
+    adjusted = p.groupby(table.operating_point).transform(
+        lambda p: holm(p.to_numpy(), weights[p.index].to_numpy())
+    )
     verdict = verdicts(Interval(table.ratio, table.low, table.high), band, adjusted < ALPHA)
     needed = table.people_needed.where(verdict == "inconclusive")
     return table.assign(p_adjusted=adjusted, verdict=verdict, alarm=adjusted < ALPHA, people_needed=needed)

@@ -128,7 +128,7 @@ def _conflict(tables: dict[str, pd.DataFrame], point: str) -> Iterator[str]:
     heads = (gaps.mainly == "head count").groupby(gaps.attribute).mean()
     if names := listing(name for name in clash.attribute if heads[name] > 0.5):
         most = "" if heads[clash.attribute].min() == 1 or rows.method.nunique() == 1 else "For most methods, "
-        text = f"{most}the gap in the share of pairs accepted by {names} is mainly due to head count, not to the matcher."
+        text = f"{most}the gap in the share of pairs accepted by {names} is mainly due to head count."
         yield text[0].upper() + text[1:]
 
 

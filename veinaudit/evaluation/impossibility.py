@@ -3,9 +3,8 @@
 import numpy as np
 
 from veinaudit.evaluation.criteria import comparable, outcomes, pooled, shuffled, spread
-from veinaudit.evaluation.intervals import quiet
-from veinaudit.evaluation.measure import Measured, frame
-from veinaudit.evaluation.rates import Tables, group_curves
+from veinaudit.evaluation.measure import Measured, Tables, frame
+from veinaudit.evaluation.rates import group_curves
 from veinaudit.evaluation.settings import AuditSettings
 
 TRIVIAL = 0.1  # a matcher is trivial where it accepts genuine pairs hardly more often than impostors
@@ -62,12 +61,14 @@ def sweep(m: Measured, settings: AuditSettings) -> Tables:
             **columns,
             exception=np.select([trivial, flawless, equal], exceptions, ""),
         )
-        yield "sweep", table.iloc[order]
+        yield "sweep", {name: column[order] for name, column in table.items()}
 
-        working = table[~trivial & ~flawless]
-        least = working[list(columns)].min().to_dict()
+        working = ~trivial & ~flawless
+        least = {name: np.fmin.reduce(values[working], initial=np.nan) for name, values in columns.items()}
         best = {
-            f"{scale}_threshold": working.threshold[working[scale] == least[scale]].min()
+            f"{scale}_threshold": np.fmin.reduce(
+                table["threshold"][working & (table[scale] == least[scale])], initial=np.nan
+            )
             for scale in ("absolute", "relative")
         }
         yield (
@@ -77,7 +78,7 @@ def sweep(m: Measured, settings: AuditSettings) -> Tables:
                 base_rate_ratio=unequal,
                 equal_base_rates=equal,
                 forced_gap=forced,
-                conflict=not equal and len(working) > 0 and not least["relative"] <= settings.tolerance,
+                conflict=not equal and least["relative"] > settings.tolerance,
                 **least,
                 **best,
             ),

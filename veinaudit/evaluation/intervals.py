@@ -157,9 +157,11 @@ def equal_error_interval(fmr: Rate, fnmr: Rate) -> Interval:
     return Interval((a.value + b.value) / 2, np.minimum(a.low, b.low), np.maximum(a.high, b.high))
 
 
-def holm(p: np.ndarray) -> np.ndarray:
-    """Holm's adjusted p-values. A test that could not be run (NaN) is not part of the family."""
-    order = np.argsort(p)[: np.count_nonzero(~np.isnan(p))]
+def holm(p: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
+    """Holm's adjusted p-values, weighted. A test that could not be run (NaN) is not part of the family."""
+    weights = np.ones(len(p)) if weights is None else weights
+    order = np.argsort(p / weights)[: np.count_nonzero(~np.isnan(p))]
+    remaining = weights[order][::-1].cumsum()[::-1]
     adjusted = np.full(len(p), np.nan)
-    adjusted[order] = np.minimum(1, np.maximum.accumulate(p[order] * np.arange(len(order), 0, -1)))
+    adjusted[order] = np.minimum(1, np.maximum.accumulate((p / weights)[order] * remaining))
     return adjusted

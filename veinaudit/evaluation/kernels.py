@@ -34,9 +34,9 @@ def add_histogram(pairs: tuple, bins: np.ndarray, group: np.ndarray, both: bool,
     _, _, one, other, score, kind = pairs
     counts, moments, centre = out
     for i in range(len(score)):
-        g = group[other[i]]
-        if kind[i] != APART and (not both or group[one[i]] == g):
-            counts[g, kind[i], bins[i]] += 1
+        g = np.uint32(group[np.uint32(other[i])])
+        if kind[i] != APART and (not both or group[np.uint32(one[i])] == g):
+            counts[g, kind[i], np.uint32(bins[i])] += 1
             moments[g, kind[i], 0] += score[i] - centre
             moments[g, kind[i], 1] += (score[i] - centre) ** 2
 
@@ -63,12 +63,12 @@ def add_tally(pairs: tuple, new: np.ndarray, group: np.ndarray, thresholds: np.n
     _, _, one, other, score, kind = pairs
     own, across = out
     for i in range(len(score)):
-        a, b = one[i], other[i]
-        g, h = group[a], group[b]
+        a, b, s = np.uint32(one[i]), np.uint32(other[i]), score[i]  # unsigned indices need no wrap-around
+        g, h = np.uint32(group[a]), np.uint32(group[b])
         if a == b:
             own[kind[i], a, TRIALS] += 1
             for t in range(thresholds.shape[1]):
-                own[kind[i], a, ACCEPTED + t] += score[i] > thresholds[h, t]
+                own[kind[i], a, ACCEPTED + t] += s > thresholds[h, t]
             continue
         across[0, b, g, TRIALS] += 1
         across[1, a, h, TRIALS] += 1
@@ -76,9 +76,9 @@ def add_tally(pairs: tuple, new: np.ndarray, group: np.ndarray, thresholds: np.n
             across[0, b, g, MEETINGS] += 1
             across[1, a, h, MEETINGS] += 1
         for t in range(thresholds.shape[1]):
-            if score[i] > thresholds[h, t]:
-                across[0, b, g, ACCEPTED + t] += 1
-                across[1, a, h, ACCEPTED + t] += 1
+            accepted = s > thresholds[h, t]
+            across[0, b, g, ACCEPTED + t] += accepted
+            across[1, a, h, ACCEPTED + t] += accepted
 
 
 @kernel
@@ -129,11 +129,12 @@ def _rate_and_variance(people: np.ndarray, own: np.ndarray, shared: np.ndarray) 
 
 @kernel
 def permutation_p(own: np.ndarray, between: np.ndarray, size: int, limit: int, seed: int) -> float:
-    """Do the first `size` people differ from the rest? The share of relabellings with as large a gap.
+    """Do the first `size` people differ from the rest? A two-sided p-value from relabelling them.
 
     `own` is [errors or trials, person]. `between` is [errors or trials, person, person], symmetric, or
     has no rows where no pair is shared. Stopping at the 20th large gap keeps the test exact
-    (Besag and Clifford, 1991).
+    (Besag and Clifford, 1991). The observed tail is doubled: with rare errors and unequal groups the
+    other tail is far heavier, and would hide a small group that does worse.
     """
     np.random.seed(seed)  # noqa: NPY002 (numba's generator is private to the thread)
     n = own.shape[1]
@@ -142,7 +143,7 @@ def permutation_p(own: np.ndarray, between: np.ndarray, size: int, limit: int, s
         for i in range(between.shape[1]):
             for j in range(n):
                 totals[c, j] += between[c, i, j]
-    observed, large = 0.0, 0
+    observed, side, large = 0.0, 1.0, 0
     for draw in range(limit + 1):
         for c in range(2 if between.shape[1] else 0):
             for j in range(n):
@@ -154,14 +155,14 @@ def permutation_p(own: np.ndarray, between: np.ndarray, size: int, limit: int, s
                 shared[c, j] = totals[c, j] - shared[c, j]
         p1, v1 = _rate_and_variance(order[:size], own, shared)
         p2, v2 = _rate_and_variance(order[size:], own, shared)
-        gap = (p1 - p2) ** 2 / (v1 + v2 + 1e-12 * (p1 + p2) ** 2 + 1e-300)
+        gap = side * (p1 - p2) / np.sqrt(v1 + v2 + 1e-8 * (p1 + p2) ** 2 + 1e-300)
         if draw == 0:
-            observed = gap * (1 - 1e-3 if gap > 1e9 else 1 - 1e-9)  # ties count, whatever the rounding
+            side, observed = np.sign(gap), abs(gap) * (1 - 1e-6)  # ties count, whatever the rounding
         elif not gap < observed:
             large += 1
             if large == 20:
-                return large / draw
+                return min(1.0, 2 * large / draw)
         for i in range(size):
             j = i + int(np.random.random() * (n - i))  # noqa: NPY002
             order[i], order[j] = order[j], order[i]
-    return (large + 1) / (limit + 1)
+    return 2 * (large + 1) / (limit + 1)

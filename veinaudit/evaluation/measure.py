@@ -1,5 +1,6 @@
 """Every pass over one method's scores. The tables are made from what this keeps."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -21,6 +22,9 @@ from veinaudit.evaluation.trials import Stream, Trials
 # threshold for its EER and for the common FMR target.
 BAND, OWN_EER, OWN_TARGET = (-4, -3), -2, -1
 
+Rows = dict[str, np.ndarray]
+Tables = Iterator[tuple[str, Rows]]  # rows for the named table
+
 
 @dataclass(frozen=True)
 class Grouped:
@@ -35,7 +39,7 @@ class Grouped:
     unscored: np.ndarray  # [IMPOSTOR or GENUINE, group]
     base_rate: np.ndarray  # the share of each group's pairs that are genuine
 
-    def table(self, before: dict[str, Any], **columns: Any) -> pd.DataFrame:
+    def table(self, before: dict[str, Any], **columns: Any) -> Rows:
         """A row for each group (first axis) and whatever else the columns vary over (second axis)."""
         names = {"group": self.attribute.groups[:, None], "subjects": self.attribute.sizes[:, None]}
         return frame(method=self.method, **before, attribute=self.attribute.name, **names, **columns)
@@ -56,10 +60,10 @@ class Measured:
     searches: Searches | None
 
 
-def frame(**columns: Any) -> pd.DataFrame:
-    """A table from columns that broadcast against each other."""
+def frame(**columns: Any) -> Rows:
+    """Rows from columns that broadcast against each other. A DataFrame for each would take most of the time."""
     arrays = np.broadcast_arrays(*columns.values())
-    return pd.DataFrame({name: array.ravel() for name, array in zip(columns, arrays, strict=True)})
+    return {name: array.ravel() for name, array in zip(columns, arrays, strict=True)}
 
 
 def _check_direction(curve: Curve, trials: Trials) -> None:

@@ -1,21 +1,17 @@
 """Tables of error rates, overall and by group."""
 
-from collections.abc import Iterator
 from itertools import combinations_with_replacement
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from veinaudit.evaluation.cohort import MIN_PEOPLE
 from veinaudit.evaluation.curves import below_all, weighted_curve
-from veinaudit.evaluation.intervals import Interval, Rate, equal_error_interval, jackknife, quiet, total
+from veinaudit.evaluation.intervals import Interval, Rate, equal_error_interval, jackknife, total
 from veinaudit.evaluation.kernels import GENUINE, IMPOSTOR
-from veinaudit.evaluation.measure import BAND, OWN_EER, OWN_TARGET, Grouped, Measured, frame
+from veinaudit.evaluation.measure import BAND, OWN_EER, OWN_TARGET, Grouped, Measured, Tables, frame
 from veinaudit.evaluation.searches import RANKS
 from veinaudit.evaluation.settings import parse_point
-
-Tables = Iterator[tuple[str, pd.DataFrame]]  # rows for the named table
 
 
 def named(name: str, interval: Interval) -> dict[str, Any]:
@@ -239,7 +235,7 @@ def distributions(m: Measured) -> Tables:
     shares = {"p05": 0.05, "q1": 0.25, "median": 0.5, "q3": 0.75, "p95": 0.95}
     for by in m.by:
         fmr, fnmr = group_curves(by, thresholds)
-        yield "curves", by.table({}, threshold=sign * thresholds, fmr=fmr, fnmr=fnmr).dropna()
+        yield "curves", by.table({}, threshold=sign * thresholds, fmr=fmr, fnmr=fnmr)
         for kind, name, rate in ((GENUINE, "genuine", by.fnmr), (IMPOSTOR, "impostor", by.fmr)):
             shown = np.where(np.isnan(rate.value[:, :1]), np.nan, 1)
             mean, deviation = (np.array([c.moments[kind] for c in by.curves]) * shown).T[:, :, None]

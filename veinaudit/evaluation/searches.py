@@ -1,7 +1,8 @@
 """Each sample's best matches: for identification rates, and for labels that the scores contradict."""
 
+from collections.abc import Iterator
+
 import numpy as np
-import pandas as pd
 
 from veinaudit.evaluation import kernels
 from veinaudit.evaluation.curves import Curve
@@ -54,7 +55,7 @@ class Searches:
         """Samples whose best genuine score is one that 1% of impostor pairs reach."""
         return np.flatnonzero(np.isfinite(self.own_best) & (self.own_best <= self.ordinary))
 
-    def private_tables(self, method: str) -> dict[str, pd.DataFrame]:
+    def private_tables(self, method: str) -> Iterator[tuple[str, dict[str, np.ndarray]]]:
         def describe(rows: np.ndarray, prefix: str) -> dict[str, np.ndarray]:
             columns = {"row": rows, "subject": self.trials.subjects[self.trials.person[rows]]}
             if self.trials.names is not None:
@@ -63,9 +64,9 @@ class Searches:
 
         [pairs], rows, sign = self.suspects, self.unmatched(), self.trials.sign
         sides = {**describe(pairs.reference, "reference_"), **describe(pairs.probe, "probe_")}
-        return {
-            "suspect_pairs": pd.DataFrame({"method": method, **sides, "score": sign * pairs.score}),
-            "unmatched_samples": pd.DataFrame(
-                {"method": method, **describe(rows, ""), "best_genuine_score": sign * self.own_best[rows]}
-            ),
-        }
+        yield (
+            "suspect_pairs",
+            {"method": np.full(len(pairs.score), method), **sides, "score": sign * pairs.score},
+        )
+        best = {"best_genuine_score": sign * self.own_best[rows]}
+        yield "unmatched_samples", {"method": np.full(len(rows), method), **describe(rows, ""), **best}

@@ -118,12 +118,7 @@ def gaps(audit: Audit) -> Figure | None:
     ranked = table.assign(width=table.high / table.low).sort_values(
         ["alarm", "width"], ascending=[False, True]
     )
-    pairs = (
-        ranked.drop_duplicates(keys)
-        .head(COMPARISONS)
-        .sort_index()[keys]
-        .sort_values("attribute", kind="stable")
-    )
+    pairs = ranked.drop_duplicates(keys).head(COMPARISONS).sort_index()[keys]
     table = table.merge(pairs.assign(row=range(len(pairs))))
     height = max(0.9, len(pairs) * (0.2 + 0.06 * len(methods)))
     figure, axes = panels(2, 2, height, left=3.3, top=0.55)
@@ -177,7 +172,7 @@ def heat_map(audit: Audit) -> Figure | None:
     figure, facets = _facets(
         audit, table, 1.3, ("", ""), left=1.4, gaps=(0.15 if several else 1.4, 0.5), bottom=0.2
     )
-    colours = colormaps["PuOr_r"].with_extremes(bad="#f2f2f2")
+    colours = colormaps["PuOr_r"].with_extremes(bad="white")
     everybody = select(
         audit.tables["groups"], operating_point=audit.settings.main_point, attribute=OVERALL, metric="fmr"
     )
@@ -201,10 +196,10 @@ def heat_map(audit: Audit) -> Figure | None:
                     size=7 if k < 6 else 5.5,
                 )
         ax.pcolormesh(shades, cmap=colours, vmin=-1, vmax=1, edgecolors="white", linewidth=0.5)
-        ax.set_xticks(np.arange(k) + 0.5, map(str, range(1, k + 1)))
+        ax.set_xticks(np.arange(k) + 0.5, [chr(65 + i) for i in range(k)])
         ax.set_yticks(
             *(
-                (np.arange(k) + 0.5, [f"{short(g, 18)}  {i + 1}" for g, i in place.items()])
+                (np.arange(k) + 0.5, [f"{short(g, 18)} ({chr(65 + i)})" for g, i in place.items()])
                 if first
                 else ([],)
             )

@@ -15,7 +15,14 @@ LATEX = {
     **{"~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "\\": r"\textbackslash{}", '"': "''"},
     **{"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "≤": r"$\leq$", "≥": r"$\geq$"},
     **{"×": r"$\times$", "–": "--", "—": "---", "\u2019": "'", "ß": r"\ss{}", "ø": r"\o{}", "Ø": r"\O{}"},
-    **{"ł": r"\l{}", "Ł": r"\L{}", "æ": r"\ae{}", "Æ": r"\AE{}", "†": r"\dag{}"},
+    **{
+        "ł": r"\l{}",
+        "Ł": r"\L{}",
+        "æ": r"\ae{}",
+        "Æ": r"\AE{}",
+        "\N{TILDE OPERATOR}": r"$\sim$",
+        "†": r"$\dagger$",
+    },
 }
 ACCENTS = dict(
     zip(

@@ -75,7 +75,7 @@ def _error_rates(table: pd.DataFrame, zfir: str) -> Table:
         "fnmr_at_fmr_0.01": ("FGR100", "FNMR at FMR 1%"),
         "fnmr_at_fmr_0.001": ("FGR1000", "FNMR at FMR 0.1%"),
         "fnmr_at_fmr_0": ("ZFGR", "FNMR at FMR 0"),
-        "fmr_at_" + zfir.replace("=", "_"): ("~ZFIR", f"FMR at {zfir}"),
+        "fmr_at_" + zfir.replace("=", "_"): ("\N{TILDE OPERATOR}ZFIR", f"FMR at {zfir}"),
     }
     headers = {name: header for name, header in headers.items() if name in table}
     rows = [
@@ -170,7 +170,7 @@ def write(audit: Audit, out: Path, context: Context) -> None:
     typeset = {
         "table1": _error_rates(tables["table1"], readings.zfir_point),
         "table2": _gaps(tables["table2"], f"FGR1000 ({readings.strict_point})", audit),
-        "table3": _gaps(tables["table3"], f"~ZFIR ({readings.zfir_point})", audit),
+        "table3": _gaps(tables["table3"], f"\N{TILDE OPERATOR}ZFIR ({readings.zfir_point})", audit),
         "score_moments": _moments(tables["score_moments"]),
     }
     for name in (*typeset, "claims"):
