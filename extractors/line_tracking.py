@@ -15,14 +15,14 @@ def line_tracking(
     profile: int = 21,
     seed: int = 0,
     closing: int = 0,
-    min_depth: float = -np.inf,
+    min_depth: float = 0,
 ) -> np.ndarray:
     """Veins, as a bool array shaped like `image` (Miura, Nagasaka and Miyatake, 2004).
 
     `profile` is the width in pixels of the cross-section that a valley is measured on. Veins are
     the pixels visited more often than the median visited pixel, after gaps are closed with a
     disc of radius `closing`. A walk ends when it is boxed in, or when no step leads to a valley
-    deeper than `min_depth` (the paper uses 0). The result depends only on the arguments.
+    deeper than `min_depth`. The result depends only on the arguments.
     """
     if np.ndim(image) != 2 or np.shape(image) != np.shape(mask):
         raise ValueError("image and mask must be 2-D and of one shape")

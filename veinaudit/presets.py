@@ -85,7 +85,10 @@ PRESETS = {
                 partial(wide_line, radius=5, threshold=1, max_count=41), (18, 28), 0.24, True
             ),
             "rlt": PresetMethod(
-                partial(line_tracking, walks=3000, profile=21, closing=1), (65, 55), 0.6, True
+                partial(line_tracking, walks=3000, profile=21, closing=1, min_depth=-np.inf),
+                (65, 55),
+                0.6,
+                True,
             ),
         },
     ),

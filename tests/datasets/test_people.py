@@ -24,6 +24,7 @@ CLEAN = pd.DataFrame(
         {"subject": [1, 2, 3, 4]},
         {"subject": ["1.0", "02", "3", "0004"]},
         {"gender": ["f", "M", "non-binary", " FEMALE"]},
+        {"gender": ["f.", "ｍａｌｅ", "non-binary", "Woman"]},  # noqa: RUF001
         {"age": ["30,5", "61", "NA", "45"]},
         {"region": ["NA", "Europe", "europe ", "unknown"]},
         {"Full name": ["A", "A", "B", "B"], "E-mail": "a@example.org", "Date of birth": "1980"},

@@ -11,7 +11,14 @@ from typing import TypeAlias
 import pandas as pd
 
 from veinaudit.datasets.known import LABELS, count_notes, known_datasets, list_files, recognise
-from veinaudit.datasets.people import Problems, collect_people, loose_id, one_spelling, read_people
+from veinaudit.datasets.people import (
+    Problems,
+    collect_people,
+    loose_id,
+    loose_text,
+    one_spelling,
+    read_people,
+)
 from veinaudit.datasets.tables import SYNONYMS, count, read_table, refuse, some, table_name
 from veinaudit.errors import InputError
 
@@ -145,8 +152,10 @@ def _check_manifest(table: pd.DataFrame, folder: Path, notes: list[str]) -> tupl
             problems.append((row, f"{cell} is already listed in row {first_row[path]}"))
     table["path"] = paths
 
+    for name in table.columns.intersection(LABELS):
+        table[name] = table[name].str.replace(r"^([0-9]+)\.0$", r"\1", regex=True)  # saved as floats
     for name in table.columns.intersection(["finger", "session", "hand"]):
-        table[name] = one_spelling(table[name])
+        table[name] = one_spelling(table[name], loose_id)
     # "index" in a table with a column of hands names two fingers.
     if "hand" in table and table.groupby(["subject", "finger"])["hand"].nunique().max() > 1:
         problems += [(row, "the hand is blank") for row in table.index[table["hand"] == ""]]
@@ -156,9 +165,8 @@ def _check_manifest(table: pd.DataFrame, folder: Path, notes: list[str]) -> tupl
         (row, f"subject {subject} is also written {usual[row]}; use one spelling, or tell them apart")
         for row, subject in table["subject"][usual != table["subject"]].items()
     ]
-    fingers = table[["subject", "finger"]].drop_duplicates()
-    if fingers.map(loose_id).duplicated().any():
-        notes.append("Some subjects or fingers differ only by leading zeros. They count as different.")
+    if usual.drop_duplicates().map(loose_id).duplicated().any():
+        notes.append("Some subjects differ only by leading zeros. They count as different people.")
     return table, problems
 
 
@@ -230,7 +238,7 @@ def _merge(people: pd.DataFrame, more: pd.DataFrame, label: str) -> pd.DataFrame
         (0, f"subject {subject} has {name} {theirs} here, but {ours} according to the data set")
         for name in people.columns.intersection(more.columns)
         for subject, ours, theirs in zip(people.index, people[name], more[name], strict=True)
-        if pd.notna(ours) and pd.notna(theirs) and str(ours).casefold() != str(theirs).casefold()
+        if pd.notna(ours) and pd.notna(theirs) and loose_text(str(ours)) != loose_text(str(theirs))
     ]
     refuse(label, problems)
     merged = people.copy()

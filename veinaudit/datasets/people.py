@@ -1,8 +1,9 @@
 """Who is in the data: one row a person, one column an attribute."""
 
 import re
+import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -88,14 +89,19 @@ def collect_people(
 def loose_id(identifier: str) -> str:
     """An identifier without what spreadsheets change: `001`, `1` and `1.0` are alike, and so is case."""
     number = re.fullmatch(r"0*([0-9]+)(?:[.,]0+)?", identifier)
-    return number[1] if number else identifier.casefold()
+    return number[1] if number else loose_text(identifier)
 
 
-def one_spelling(labels: pd.Series) -> pd.Series:
-    """Labels that differ in case or spacing alone all take their commonest spelling."""
+def loose_text(label: str) -> str:
+    """A label without its case, spacing and way of encoding accents."""
+    return " ".join(unicodedata.normalize("NFKC", label).casefold().split())
+
+
+def one_spelling(labels: pd.Series, key: Callable[[str], str] = loose_text) -> pd.Series:
+    """Labels with equal keys all take their commonest spelling."""
     counts = labels.value_counts().sort_index().sort_values(ascending=False, kind="stable")
     chosen: dict[str, str] = {}
-    spelling = {label: chosen.setdefault(" ".join(label.casefold().split()), label) for label in counts.index}
+    spelling = {label: chosen.setdefault(key(label), label) for label in counts.index}
     return labels.map(spelling).astype("str")
 
 
@@ -137,7 +143,7 @@ def _ages(cells: pd.Series, problems: Problems) -> pd.Series:
 
 
 def _labels(cells: pd.Series) -> pd.Series:
-    lower = cells.str.lower()
+    lower = cells.map({cell: loose_text(cell).rstrip(".") for cell in cells.unique()})
     if cells.name == "gender":
         return one_spelling(lower.map(GENDERS).fillna(cells).where(~lower.isin(NO_VALUE)))
     # NA is also North America and Namibia, and "none" answers many a question.
