@@ -55,9 +55,13 @@ def test_kernel_equals_its_slow_twin(seed, rows, columns, min_depth):
 )
 def test_finds_a_valley_in_any_direction(distance):
     image = 0.6 - 0.1 * np.exp(-(distance**2) / 8) + NOISE
-    veins = line_tracking(image, image > 0, walks=500)[15:-15, 15:-15]
+    veins, strict = (
+        line_tracking(image, image > 0, 500, min_depth=depth)[15:-15, 15:-15] for depth in (-np.inf, 0)
+    )
     distance = np.abs(distance[15:-15, 15:-15])
     assert veins[distance < 1].mean() > 0.95 and veins[distance > 8].mean() < 0.5
+    # Walks that must stay in valleys are shorter: they miss a little more, and stray far less.
+    assert strict[distance < 1].mean() > 0.8 and strict[distance > 8].mean() < 0.15
 
 
 def test_is_seeded_and_stays_in_the_mask():
