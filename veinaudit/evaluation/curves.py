@@ -102,12 +102,12 @@ def _edges(stream: Stream) -> np.ndarray:
     tail = np.geomspace(1e-7, 0.1, EDGES // 16)
     shares = np.concatenate([np.linspace(0, 1, EDGES // 4), tail, 1 - tail])
     for pairs, _ in stream:
-        for kind in (IMPOSTOR, GENUINE, APART):
-            scores = pairs.score[pairs.kind == kind]
-            counts[kind] += len(scores)
-            if len(scores) and kind != APART:
-                scores.sort()
+        counts += [np.count_nonzero(pairs.kind == kind) for kind in (IMPOSTOR, GENUINE, APART)]
+        for kind, step in ((IMPOSTOR, 1 if stream.kept else 7), (GENUINE, 1)):  # any edges will do
+            if len(scores := np.sort(pairs.score[::step][pairs.kind[::step] == kind])):
                 picked.append(np.unique(scores[np.rint(shares * (len(scores) - 1)).astype(int)]))
+        if len(scores := pairs.score[pairs.kind != APART] if counts[APART] else pairs.score):
+            picked.append(np.array([scores.min(), scores.max()]))
     if not counts[GENUINE]:
         raise InputError("No genuine pair has a score. Error rates need two usable samples of one finger.")
     if not counts[IMPOSTOR]:
@@ -145,9 +145,11 @@ def trace_curves(
             for point in group_points if a else points:
                 wanted[a][g, min(rough.crossing(point), len(edges) - 1)] = True
     needed = np.concatenate(wanted).any(axis=0)
+    changes = np.flatnonzero(np.append(needed[1:] != needed[:-1], True))  # few borders are quick to search
+    borders, needed = edges[changes], np.append(needed[changes], False)
     inside: list[list[pd.Series]] = [[] for _ in attributes]
     for pairs, _ in stream:
-        near = pairs.take(needed.take(find_bins(pairs.score, edges)) & (pairs.kind != APART))
+        near = pairs.take(needed.take(find_bins(pairs.score, borders)) & (pairs.kind != APART))
         for a, view in enumerate(views(stream, near, attributes, both)):
             group = attributes[a].codes[view.other]
             keep = wanted[a][group, find_bins(view.score, edges)]

@@ -1,5 +1,6 @@
 """Do two groups' error rates differ, and by how much? Tests, verdicts and the release gate."""
 
+import zlib
 from itertools import combinations
 
 import numpy as np
@@ -78,7 +79,9 @@ def _test(
         if shared is not None:
             between = np.ascontiguousarray(shared[:, :, columns][people][:, people].transpose(2, 0, 1))
         errors = np.ascontiguousarray(own[:, columns][people].T)
-        p[pair, point] = kernels.permutation_p(errors, between, len(first), limit, seed)
+        # Seeded by the data too, or one seed's luck would tilt every audit the same way.
+        draws = zlib.crc32(errors.tobytes() + between.tobytes(), seed)
+        p[pair, point] = kernels.permutation_p(errors, between, len(first), limit, draws)
         permuted[pair, point] = True
     return p, permuted
 
@@ -94,7 +97,7 @@ def _people_needed(
     return np.where(settled.any(axis=-1), GROWTH[settled.argmax(axis=-1)], np.nan)
 
 
-def differentials(m: Measured, settings: AuditSettings, family: int) -> Tables:
+def differentials(m: Measured, settings: AuditSettings, family: int, plan: bool = True) -> Tables:
     """Each group against each larger one. `correct` completes the table once all methods are in."""
     for by in m.by[1:]:
         labels, sizes = by.attribute.groups, by.attribute.sizes
@@ -108,7 +111,8 @@ def differentials(m: Measured, settings: AuditSettings, family: int) -> Tables:
             usual, strict = rate.interval(), rate.interval(ALPHA / tests)
             gap, corrected = ratio(usual.at(g), usual.at(h)), ratio(strict.at(g), strict.at(h))
             p, permuted = _test(m, by, metric, (g, h), tests, settings.seed)
-            needed = _people_needed(rate, g, h, settings.band, tests) * (sizes[g] + sizes[h])[:, None]
+            growth = _people_needed(rate, g, h, settings.band, tests) if plan else np.nan
+            needed = growth * (sizes[g] + sizes[h])[:, None]
             unit = 10 ** np.maximum(np.floor(np.log10(needed)) - 1, 0)  # two digits are honest enough
             yield (
                 "differentials",

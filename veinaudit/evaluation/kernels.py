@@ -12,6 +12,15 @@ kernel = njit(cache=True, nogil=True, error_model="numpy")
 
 
 @kernel
+def classify(pairs: tuple, person: np.ndarray, set_apart: bool) -> None:
+    """Fill in each pair's people, and mark the impostor pairs of one person."""
+    reference, probe, one, other, _, kind = pairs
+    for i in range(len(kind)):
+        one[i], other[i] = person[np.uint32(reference[i])], person[np.uint32(probe[i])]
+        kind[i] += APART * (set_apart & (one[i] == other[i]) & (kind[i] == IMPOSTOR))
+
+
+@kernel
 def find_bins(scores: np.ndarray, edges: np.ndarray, bins: np.ndarray) -> None:
     """`np.searchsorted(edges, scores)`, several times faster: a block of searches steps together."""
     for start in range(0, len(scores), 64):

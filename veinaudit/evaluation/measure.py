@@ -121,7 +121,13 @@ def count_groups(
 
 
 def measure(
-    method: str, trials: Trials, labels: pd.DataFrame, settings: AuditSettings, search: bool = True
+    method: str,
+    trials: Trials,
+    labels: pd.DataFrame,
+    settings: AuditSettings,
+    *,
+    search: bool = True,
+    sweep: bool = True,
 ) -> Measured:
     attributes, both = split_by(labels, trials.subjects), settings.impostor_group == "both"
     points = [*settings.points, *settings.referral_band]
@@ -155,16 +161,16 @@ def measure(
 
     thresholds = np.array(common[:-2])
     # Only the bins' edges are thresholds of every group's curve.
-    edges = _sweep(curves[0][0])
+    edges = _sweep(curves[0][0]) if sweep else np.empty(0)
     for group in (curve for attribute in curves[1:] for curve in attribute):
         edges = edges[np.isin(edges, group.thresholds)]
-    sweep = np.append(thresholds, edges)
-    shuffleable = Shuffleable(len(trials.subjects), sweep)
+    swept = np.append(thresholds, edges)
+    shuffleable = Shuffleable(len(trials.subjects), swept)
     searches = Searches(trials, curves[0][0]) if search and trials.has_samples else None
     others = (shuffleable, searches) if searches else (shuffleable,)
     by = count_groups(method, stream, tallies(attributes, curves), curves, others)
     shuffleable.finish(trials.symmetric)
     names = np.array(settings.points, object)
     return Measured(
-        method, trials, names, thresholds, sweep, fitted, development, target, by, shuffleable, searches
+        method, trials, names, thresholds, swept, fitted, development, target, by, shuffleable, searches
     )

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from veinaudit.errors import InputError
-from veinaudit.evaluation.kernels import APART, GENUINE
+from veinaudit.evaluation.kernels import GENUINE, classify
 from veinaudit.pairs import Split
 
 CHUNK = 1 << 21  # cells read at a time
@@ -23,6 +23,7 @@ class Trials:
     """Build one with `matrix_trials` or `listed_trials`. Arrays have an entry for each sample."""
 
     read: Callable[[], Iterator[Chunk]]
+    size: int  # about the number of pairs
     subjects: np.ndarray  # the people who take part
     person: np.ndarray  # index into subjects; -1 for a sample that takes no part
     finger: np.ndarray
@@ -66,26 +67,19 @@ class Stream:
 
     def __init__(self, trials: Trials, same_person_impostors: bool) -> None:
         self.trials, self.same_person_impostors = trials, same_person_impostors
-        self.kept: list[tuple[Pairs, Pairs]] = []
-        chunks, size = [], 0
-        for chunk in self:
-            chunks.append(chunk)
-            size += len(chunk[0].score) + len(chunk[1].score)
-            if size > KEPT:
-                return
-        if chunks:
-            self.kept = [(join([c[0] for c in chunks]), join([c[1] for c in chunks]))]
+        self.kept: tuple[Pairs, Pairs] | None = None
+        if trials.size <= KEPT and (chunks := list(self)):
+            self.kept = join([c[0] for c in chunks]), join([c[1] for c in chunks])
 
     def __iter__(self) -> Iterator[tuple[Pairs, Pairs]]:
-        return iter(self.kept) if self.kept else map(self._classify, self.trials.read())
+        return iter([self.kept]) if self.kept else map(self._classify, self.trials.read())
 
     def _classify(self, chunk: Chunk) -> tuple[Pairs, Pairs]:
         reference, probe, score, genuine = chunk
-        one, other = self.trials.person.take(reference), self.trials.person.take(probe)
-        kind = genuine.astype(np.uint8)
-        if not self.same_person_impostors:
-            kind += np.uint8(APART) * ((one == other) & ~genuine)
-        pairs = Pairs(reference, probe, one, other, np.multiply(score, self.trials.sign, dtype=float), kind)
+        one, other = np.empty((2, len(score)), np.int32)
+        score = np.require(score if self.trials.sign > 0 else np.negative(score, dtype=float), float, "CW")
+        pairs = Pairs(reference, probe, one, other, score, genuine.astype(np.uint8))
+        classify(tuple(pairs), self.trials.person, not self.same_person_impostors)
         finite = np.isfinite(score)
         if finite.all():
             return pairs, pairs.take(finite[:0])
@@ -136,6 +130,7 @@ def listed_trials(
         references = probes = references | probes
     return Trials(
         read,
+        len(probe),
         *_people(subject, references | probes),
         finger,
         references,
@@ -222,6 +217,7 @@ def matrix_trials(
         active = split.references | split.probes
         return Trials(
             read,
+            int(split.references.sum()) * int(split.probes.sum()) // (1 + (split.order == "unordered")),
             *_people(subject, active),
             split.finger.astype(np.int32),
             split.references,
