@@ -118,7 +118,7 @@ def _cohort_claims(people: pd.DataFrame, labels: pd.DataFrame, images: float) ->
 
 
 def _accuracy_claims(performance: pd.DataFrame) -> Iterator[Claim]:
-    rows = performance.set_index("method").reindex(METHODS)
+    rows = performance.set_index("method").astype(float).reindex(METHODS)
     lbp, others = rows.loc["lbp"], rows.drop("lbp").dropna(subset="eer_low")
     worst = [
         YES if lbp.eer_low > r.eer_high else NO if lbp.eer_high < r.eer_low else OPEN
