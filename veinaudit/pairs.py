@@ -17,8 +17,8 @@ class Split:
     impostors: np.ndarray  # bool: an impostor pair counts only if both of its samples are marked
     order: Literal["unordered", "ordered", "ordered_with_self"] = "unordered"
 
-    def mask(self, rows: slice, columns: slice) -> np.ndarray:
-        """The cells of `scores[rows, columns]` that are trials. References are rows."""
+    def mask(self, rows: slice | np.ndarray, columns: slice | np.ndarray) -> np.ndarray:
+        """The cells in these rows and columns of the scores that are trials. References are rows."""
         index = np.arange(len(self.finger))
         wanted = self.references[rows, None] & self.probes[columns]
         if not self.impostors.all():

@@ -1,7 +1,8 @@
 """Counting for 256 probes at once: bit k of a 256-bit vector belongs to probe k.
 
-A count is held as bit planes, one vector for each binary digit. LLVM does not vectorise a loop over
-32 input streams by itself, so the adder is emitted as vector instructions.
+A count is held as bit planes, one vector for each binary digit, and a run is a row of vectors, one
+for each shift. LLVM does not vectorise a loop over 32 input streams by itself, so the two inner
+loops are emitted as vector instructions, which it then lowers for any processor.
 """
 
 from typing import Any
@@ -16,64 +17,108 @@ WORDS = LANES // 64  # uint64 words in a vector
 FAN_IN = 32  # runs that one call adds
 DIGITS = 4  # planes that one call updates; what overflows them leaves as two carries
 
+_WORD = ir.IntType(64)
+_VECTOR = ir.VectorType(_WORD, WORDS)
 
-def _add_pairs(builder: Any, digit: Any, first: tuple, second: tuple) -> tuple[Any, tuple]:
-    """Add four bits to `digit`, giving the new digit and two carries.
 
-    Two bits (x, y) travel as (x, x ^ y), which takes 8 gates where two full adders take 10.
+def _arrays(context: Any, builder: Any, signature: Any, values: Any) -> list:
+    return [context.make_array(t)(context, builder, v) for t, v in zip(signature.args, values, strict=True)]
+
+
+def _address(builder: Any, run: Any, at: Any) -> Any:
+    return builder.bitcast(builder.gep(run, [at]), _VECTOR.as_pointer())
+
+
+def _load(builder: Any, run: Any, at: Any) -> Any:
+    return builder.load(_address(builder, run, at), typ=_VECTOR, align=8)
+
+
+def _store(builder: Any, value: Any, run: Any, at: Any) -> None:
+    builder.store(value, _address(builder, run, at), align=8)
+
+
+def _each_vector(builder: Any, words: Any) -> Any:
+    return cgutils.for_range_slice(builder, _WORD(0), words, _WORD(WORDS))
+
+
+def _prefetch(builder: Any, run: Any, at: Any) -> None:
+    flag, pointer = ir.IntType(32), ir.IntType(8).as_pointer()
+    kind = ir.FunctionType(ir.VoidType(), [pointer, flag, flag, flag])
+    prefetch = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+    builder.call(prefetch, [builder.bitcast(builder.gep(run, [at]), pointer), flag(0), flag(2), flag(1)])
+
+
+def _add_tree(builder: Any, runs: list, at: Any, digits: list) -> tuple[Any, Any]:
+    """Add one vector of each run into `digits`, and return the two carries.
+
+    Two bits (x, y) travel as (x, x ^ y): adding four to a digit then takes 8 gates, not 10.
     """
-    (x1, differ1), (x2, differ2) = first, second
-    partial = builder.xor(digit, differ1)
-    t1 = builder.or_(builder.xor(x1, digit), differ1)
+    if len(runs) == 2:
+        x = _load(builder, runs[0], at)
+        return x, builder.xor(x, _load(builder, runs[1], at))
+    x1, differ1 = _add_tree(builder, runs[: len(runs) // 2], at, digits)
+    x2, differ2 = _add_tree(builder, runs[len(runs) // 2 :], at, digits)
+    level = len(runs).bit_length() - 3
+    partial = builder.xor(digits[level], differ1)
+    t1 = builder.or_(builder.xor(x1, digits[level]), differ1)
     t2 = builder.and_(builder.xor(x2, partial), builder.not_(differ2))
-    return builder.xor(partial, differ2), (builder.xor(t1, partial), builder.xor(t1, t2))
+    digits[level] = builder.xor(partial, differ2)
+    return builder.xor(t1, partial), builder.xor(t1, t2)
 
 
 @intrinsic
 def add_runs(typing_context: Any, source: Any, starts: Any, planes: Any, carries: Any) -> Any:
-    """Add FAN_IN runs of vectors, which begin at the word offsets `starts` in `source`, to `planes`.
+    """Add the FAN_IN runs that begin at the word offsets `starts` in `source` to `planes`.
 
     `planes` is (DIGITS or more, words) and `carries` is (2 or more, words), both C-ordered uint64.
     """
 
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        source, starts, planes, carries = (
-            context.make_array(kind)(context, builder, value)
-            for kind, value in zip(signature.args, arguments, strict=True)
-        )
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        source, starts, planes, carries = _arrays(context, builder, signature, values)
         words = builder.extract_value(planes.shape, 1)
-        vector = ir.VectorType(ir.IntType(64), WORDS)
-        runs = [
-            builder.gep(source.data, [builder.load(builder.gep(starts.data, [words.type(k)]))])
-            for k in range(FAN_IN)
-        ]
-
-        def row(array: Any, k: int) -> Any:
-            return builder.gep(array.data, [builder.mul(words, words.type(k))])
-
-        with cgutils.for_range_slice(builder, words.type(0), words, words.type(WORDS)) as (at, _):
-
-            def address(run: Any) -> Any:
-                return builder.bitcast(builder.gep(run, [at]), vector.as_pointer())
-
-            def load(run: Any) -> Any:
-                return builder.load(address(run), typ=vector, align=8)
-
-            digits = [load(row(planes, k)) for k in range(DIGITS)]
-
-            def reduce(runs: list, level: int) -> tuple:
-                if level < 0:
-                    x = load(runs[0])
-                    return x, builder.xor(x, load(runs[1]))
-                half = len(runs) // 2
-                first, second = reduce(runs[:half], level - 1), reduce(runs[half:], level - 1)
-                digits[level], pair = _add_pairs(builder, digits[level], first, second)
-                return pair
-
-            x, differ = reduce(runs, DIGITS - 1)
-            for k, digit in enumerate(digits):
-                builder.store(digit, address(row(planes, k)), align=8)
-            builder.store(x, address(row(carries, 0)), align=8)
-            builder.store(builder.xor(x, differ), address(row(carries, 1)), align=8)
+        offsets = [builder.load(builder.gep(starts.data, [_WORD(k)])) for k in range(FAN_IN)]
+        runs = [builder.gep(source.data, [offset]) for offset in offsets]
+        sums = [builder.gep(planes.data, [builder.mul(words, _WORD(k))]) for k in range(DIGITS)]
+        beyond = builder.gep(runs[-1], [words])
+        with _each_vector(builder, words) as (at, _):
+            for line in (0, 8):  # the next call's runs lie just beyond these
+                _prefetch(builder, beyond, builder.add(builder.mul(at, _WORD(4)), _WORD(line)))
+            digits = [_load(builder, plane, at) for plane in sums]
+            x, differ = _add_tree(builder, runs, at, digits)
+            for digit, plane in zip(digits, sums, strict=True):
+                _store(builder, digit, plane, at)
+            _store(builder, x, carries.data, at)
+            _store(builder, builder.xor(x, differ), builder.gep(carries.data, [words]), at)
 
     return types.void(source, starts, planes, carries), emit
+
+
+@intrinsic
+def narrow_lead(typing_context: Any, plane: Any, lead: Any, best: Any, best_leads: Any) -> Any:
+    """One digit of a search for each probe's largest count, walking from the top digit down.
+
+    Shifts in `lead` that lack a digit which another leader has drop out. The best count so far
+    competes too: `best` is its digit, and becomes the winner's; `best_leads` is its entry in `lead`.
+    """
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        arrays = _arrays(context, builder, signature, values)
+        words, zero = arrays[0].nitems, _WORD(0)
+        plane, lead, best, best_leads = (array.data for array in arrays)
+
+        def has_digit(plane: Any, lead: Any, at: Any) -> Any:
+            return builder.and_(_load(builder, plane, at), _load(builder, lead, at))
+
+        def narrow(plane: Any, lead: Any, at: Any) -> None:
+            stays = builder.or_(_load(builder, plane, at), builder.not_(builder.load(found)))
+            _store(builder, builder.and_(_load(builder, lead, at), stays), lead, at)
+
+        found = cgutils.alloca_once_value(builder, has_digit(best, best_leads, zero))
+        with _each_vector(builder, words) as (at, _):
+            builder.store(builder.or_(builder.load(found), has_digit(plane, lead, at)), found)
+        with _each_vector(builder, words) as (at, _):
+            narrow(plane, lead, at)
+        narrow(best, best_leads, zero)
+        _store(builder, builder.load(found), best, zero)
+
+    return types.void(plane, lead, best, best_leads), emit

@@ -4,7 +4,7 @@ import numpy as np
 from numba import njit
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from .bitslice import DIGITS, FAN_IN, LANES, WORDS, add_runs
+from .bitslice import DIGITS, FAN_IN, LANES, WORDS, add_runs, narrow_lead
 
 
 def miura_scores(
@@ -74,7 +74,7 @@ def _best_overlaps(crops, sliced, probes, rows, columns):
     carries = np.zeros((levels * FAN_IN, words), np.uint64)
     spill = np.arange(levels * FAN_IN) * words
     held = np.zeros(levels, np.int64)
-    lead = np.empty(words, np.uint64)
+    lead = np.empty(words + WORDS, np.uint64)
     best = np.empty((levels * DIGITS, WORDS), np.uint64)
     for i in range(count):
         veins = 0
@@ -113,25 +113,18 @@ def _best_overlaps(crops, sliced, probes, rows, columns):
 @njit(cache=True, nogil=True)
 def _keep_peaks(planes, lead, best, shift, first_shift):
     lead[:] = ~np.uint64(0)
+    unbeaten = lead[-WORDS:]
+    for d in range(len(planes) - 1, -1, -1):
+        narrow_lead(planes[d], lead, best[d], unbeaten)
     for w in range(WORDS):
-        incumbent = ~np.uint64(0)
-        for d in range(len(planes) - 1, -1, -1):
-            plane = planes[d]
-            found = incumbent & best[d, w]
-            for k in range(len(lead) // WORDS):
-                found |= lead[k * WORDS + w] & plane[k * WORDS + w]
-            incumbent &= best[d, w] | ~found
-            best[d, w] = found
-            if found:
-                for k in range(len(lead) // WORDS):
-                    lead[k * WORDS + w] &= plane[k * WORDS + w] | ~found
-        beaten = ~incumbent
-        for k in range(len(lead) // WORDS):
+        beaten, k = ~unbeaten[w], 0
+        while beaten:
             hit = lead[k * WORDS + w] & beaten
             beaten &= ~hit
             while hit:
                 shift[w * 64 + trailing_zeros(hit)] = first_shift + k
                 hit &= hit - np.uint64(1)
+            k += 1
 
 
 @njit(cache=True, nogil=True)

@@ -1,0 +1,186 @@
+"""The command line: it parses options, calls the Python API and prints."""
+
+import inspect
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer import Argument, Option
+
+import veinaudit
+from veinaudit.errors import InputError
+
+app = typer.Typer(
+    help="Finger-vein recognition, and a demographic audit of any biometric matcher.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+Out = Annotated[Path, Option("--out", "-o", help="The folder to write to.")]
+Subjects = Annotated[Path | None, Option(help="A table of people, keyed by subject.")]
+Texts = list[str]
+
+# Options that several commands share, by the API's name for them: type, flag, help.
+RUNNING = {
+    "jobs": (int, "--jobs", "Cores to use. Default: all."),
+    "quiet": (bool, "--quiet -q", "Print nothing but errors."),
+}
+COHORT = {
+    "people": (int, "--people", "Default: 60."),
+    "seed": (int, "--seed", "Default: 0."),
+    "age_effect": (float, "--age-effect", "How strongly veins fade with age; 0 for not at all. Default: 1."),
+}
+METHOD = {"methods": (Texts, "--method", "lbp, mc, pc, sift, wld, rlt or fused. Repeatable.")}
+IMAGES = {
+    "orientation": (str, "--orientation", "horizontal or vertical. Default: found from the images."),
+    "cropped": (bool, "--cropped/--raw", "Whether fingers fill their frames. Default: found from the images."),
+}
+MATCHING = {
+    "preset": (str, "--preset", "A published pipeline: idiap, salzburg or salzburg-enhanced."),
+    "protocol": (str, "--protocol", "full (the default), fvc, cross-session, or a data set's own."),
+    "subset": (str, "--subset", "Which subset of a known data set."),
+    "scheduler": (str, "--scheduler", "The address of a Dask scheduler."),
+}
+AUDITING = {
+    "config": (Path, "--config", "A TOML file of settings, such as an earlier run's settings.toml."),
+    "same_person_impostors": (bool, "--same-person-impostors", "Count a person's other fingers as impostors."),
+    "attributes": (Texts, "--attribute", "A column to audit. Repeatable. Default: all."),
+    "intersections": (Texts, "--intersection", "Columns to cross, as in age,gender. Repeatable."),
+    "age_cuts": (list[float], "--age-cut", "Repeatable. Default: 45."),
+    "operating_points": (Texts, "--operating-point", "eer, fmr=0.001, fnmr=0.01 and so on. Repeatable."),
+    "threshold": (float, "--threshold", "A fixed threshold for the findings and the gate."),
+    "max_ratio": (float, "--max-ratio", "Exit 3 if a group's errors are shown to exceed this ratio, 4 if unclear."),
+}
+SCORE_FILE = {
+    "samples": (Path, "--samples", "The table of samples that goes with a .npy matrix."),
+    "reference": (str, "--reference", "The column of the reference's subject or path."),
+    "probe": (str, "--probe", "The column of the probe's subject or path."),
+    "score": (Texts, "--score", "The column of scores. Repeatable, for several methods."),
+    "label": (str, "--label", "The column that says genuine or impostor."),
+    "reference_finger": (str, "--reference-finger", "The column of the reference's finger."),
+    "probe_finger": (str, "--probe-finger", "The column of the probe's finger."),
+    "subject_part": (int, "--subject-part", "The part of a path that names the person: 1 is the first."),
+    "subject_pattern": (str, "--subject-pattern", "A regular expression with a group (?P<subject>...)."),
+    "columns": (str, "--columns", "Names, with commas, for a file with no header."),
+    "distances": (bool, "--distances", "Lower scores mean more alike."),
+}
+
+
+def command(shared: dict[str, tuple]) -> Callable[[Callable], Callable]:
+    """Register a command. Those of the `shared` options that the user gives arrive in its `**options`."""
+
+    def register(function: Callable) -> Callable:
+        def call(**given: Any) -> None:
+            function(**{name: value for name, value in given.items() if value is not None or name not in shared})
+
+        parameters = list(inspect.signature(function).parameters.values())[:-1]
+        for name, (kind, flags, text) in shared.items():
+            option = Option(None, *flags.split(), help=text, show_default=False)
+            parameters.append(inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=option, annotation=kind | None))
+        call.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        return app.command(function.__name__, help=function.__doc__)(call)
+
+    return register
+
+
+@command(COHORT | METHOD | AUDITING | RUNNING)
+def demo(out: Out, **options: Any) -> None:
+    """Take a synthetic cohort through the whole pipeline."""
+    _finish([veinaudit.demo(out, **options)], options)
+
+
+@command(METHOD | MATCHING | IMAGES | AUDITING | RUNNING)
+def run(
+    datasets: Annotated[list[Path], Argument(help="Manifests, or folders of known data sets.")],
+    out: Out,
+    subjects: Annotated[list[Path] | None, Option(help="A table of people; or one for each data set.")] = None,
+    **options: Any,
+) -> None:
+    """Extract templates, score the pairs and audit the errors."""
+    if len(datasets) == 1 and len(subjects or ()) < 2:
+        _finish([veinaudit.run(datasets[0], out, subjects=subjects[0] if subjects else None, **options)], options)
+    else:
+        _finish(list(veinaudit.run_each(datasets, out, subjects=subjects or (), **options).values()), options)
+
+
+@command(METHOD | SCORE_FILE | AUDITING | RUNNING)
+def audit(
+    scores: Annotated[Path, Argument(help="A finished run, a score file or a .npy matrix.")],
+    out: Out,
+    subjects: Subjects = None,
+    **options: Any,
+) -> None:
+    """Audit scores that exist already, of any modality."""
+    _finish([veinaudit.audit(scores, out, subjects=subjects, **options)], options)
+
+
+@command(METHOD | MATCHING | IMAGES | {"config": AUDITING["config"]} | RUNNING)
+def paper(
+    dataset: Annotated[Path, Argument(help="A manifest, a known data set's folder or a finished run.")],
+    out: Out,
+    subjects: Subjects = None,
+    **options: Any,
+) -> None:
+    """Write the tables and figures of Valdivia et al. for this data."""
+    _finish([veinaudit.paper(dataset, out, subjects=subjects, **options)], options)
+
+
+@command(COHORT | {"fingers": (int, "--fingers", "Default: 6."), "samples": (int, "--samples", "Default: 4.")} | RUNNING)
+def synth(out: Out, **options: Any) -> None:
+    """Write synthetic finger images and their manifest."""
+    manifest = veinaudit.synth(out, **options)
+    if not options.get("quiet"):
+        print(f"Synthetic images are listed in {manifest}")
+
+
+@app.command()
+def manifest(
+    folder: Path,
+    out: Annotated[Path, Option("--out", "-o", help="The manifest to write: .csv or .xlsx.")],
+    pattern: Annotated[str, Option(help="The images' paths, as in '{subject}/{finger}_{sample}.bmp'.")],
+    people_table: Annotated[Path | None, Option(help="Also write a blank table of people here.")] = None,
+) -> None:
+    """Build and check a manifest from the names of files."""
+    print(veinaudit.build_manifest(folder, pattern, out, people_table).summary())
+
+
+@command(METHOD | IMAGES)
+def compare(
+    a: Path,
+    b: Path,
+    out: Annotated[Path | None, Option("--out", "-o", help="The picture. Default: a new comparison*.png.")] = None,
+    **options: Any,
+) -> None:
+    """Score two images with each method, and draw why."""
+    if out is None:
+        names = (Path(f"comparison{f'-{number}' * (number > 1)}.png") for number in range(1, sys.maxsize))
+        out = next(name for name in names if not name.exists())
+    for method, score in veinaudit.compare(a, b, out, **options).items():
+        print(f"{method:<6}{score:.4f}")
+    print(f"Picture: {out}")
+
+
+@app.command()
+def export(run: Path) -> None:
+    """Write a finished run's scores in bob's CSV format, under its private folder."""
+    print(*veinaudit.export(run), sep="\n")
+
+
+def _finish(results: list["veinaudit.Result"], options: dict[str, Any]) -> None:
+    if not options.get("quiet"):
+        print(*(result.summary() for result in results), sep="\n\n")
+    gates = {result.gate for result in results}
+    raise typer.Exit(3 if 3 in gates else max(gates))
+
+
+def main() -> None:
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]  # labels may be in any script
+    try:
+        app()
+    except (InputError, OSError) as error:
+        print(f"veinaudit: {error}", file=sys.stderr)
+        sys.exit(2)

@@ -1,0 +1,78 @@
+"""Embeddings from any network, scored by cosine and audited like every other method."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from veinaudit import store
+from veinaudit.auditing import read_samples, with_table
+from veinaudit.config import resolve
+from veinaudit.datasets.dataset import Dataset, Source, natural
+from veinaudit.datasets.protocols import resolve_protocol
+from veinaudit.errors import InputError
+from veinaudit.experiment import Experiment
+from veinaudit.methods import Method
+from veinaudit.pipeline import check
+from veinaudit.results import Result, load
+from veinaudit.scoring import check_name, check_room, score_all
+from veinaudit.templates import Templates
+from veinaudit.workers import hire
+
+SCALE = 2.0**25  # whole numbers this small multiply and add exactly, so no tiling can change a score
+
+
+def run_embeddings(
+    embeddings: np.ndarray,
+    manifest: Source,
+    out: Path | str,
+    *,
+    name: str = "cosine",
+    subjects: Source | None = None,
+    config: Path | str | None = None,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    quiet: bool = False,
+    **options: Any,
+) -> Result:
+    """Like `run`, for a (samples, dimensions) array whose rows follow the manifest's.
+
+    The manifest needs no paths. A row that is all zero or not finite is a failure to acquire.
+    """
+    out, vectors = Path(out), np.asarray(embeddings)
+    check_name(name)
+    settings = resolve(config, options | {"methods": [name]})
+    samples, people = read_samples(manifest, settings)
+    if vectors.ndim != 2 or len(vectors) != len(samples) or vectors.dtype.kind not in "fiu":
+        raise InputError(f"Give a row of numbers for each of the {len(samples):,} samples, not shape {vectors.shape}.")
+    notes = people.attrs["notes"]
+    if subjects is not None:
+        people, more = with_table(people, subjects, list(people.index), settings)
+        notes = notes + more
+    if "finger" not in samples:
+        notes = [*notes, "The manifest names no finger, so every pair of one subject's samples is genuine."]
+    samples = samples.reindex(columns=["subject", "finger", "session"], fill_value="1")
+    order = sorted(samples.index, key=[[natural(label) for label in row] for row in samples.to_numpy()].__getitem__)
+    samples, vectors = samples.iloc[order].reset_index(drop=True), vectors[order].astype(float)
+    samples["sample"] = (samples.groupby(list(samples)).cumcount() + 1).astype("str")
+    samples.insert(0, "path", [f"embeddings[{row}]" for row in order])
+    lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
+    failures = np.where(np.isfinite(lengths) & (lengths > 0), "", "no usable embedding")[:, 0]
+    data = Dataset("embeddings", None, samples.assign(**{f"failure_{name}": failures}), people, notes)
+    experiment = Experiment(data, check(data, settings), {}, "embeddings, scored by cosine")
+
+    contents = [store.digest(vector.tobytes(), SCALE) for vector in vectors]
+    made = Templates(np.array(contents, "S32"), failures, lambda row: np.rint(vectors[row] / lengths[row] * SCALE))
+    method = Method(name, lambda image, mask: image, _cosine, symmetric=True, version="")
+    with store.claim(out), hire(jobs, quiet, scheduler) as workers:
+        check_room(out, len(samples), {name})
+        splits = resolve_protocol(settings.protocol, experiment.labelled()).splits
+        experiment.matrices.update(score_all([method], {name: made}, splits, contents, False, out, workers)[0])
+        record = {"input_digest": store.digest(contents, samples.drop(columns="path").to_csv(), people.to_csv())}
+        experiment.stage(out, record, workers, paper=False)
+        store.publish(out, experiment.matrices)
+        return load(out)
+
+
+def _cosine(references: np.ndarray, probes: np.ndarray) -> np.ndarray:
+    return references @ probes.T / SCALE**2

@@ -1,0 +1,130 @@
+"""From a raw image to a finger of one size, unrolled and evenly lit."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from veinaudit.errors import AcquisitionError
+from veinaudit.preprocess.outline import Outline, trace_outline
+
+SHAPE = (64, 160)
+ARC = 1.15  # radians round the finger on each side of its midline; beyond that, the rim is glare
+MIN_SIDE = 24
+CLEAR_EDGE = 0.45  # a traced vein is less sharp than this, and a finger's edge is sharper
+MIN_CLARITY = 2.0  # noise alone gives about 1
+
+
+@dataclass(frozen=True)
+class Finger:
+    image: np.ndarray  # SHAPE, float32 in [0, 1], veins dark on mid-grey
+    mask: np.ndarray  # false beyond the fingertip
+    edges: np.ndarray  # (2, columns): top and bottom in the raw image, as fractions of its height
+    certainty: float  # from 0 to 1; orders the images that a user should look at
+
+
+def is_vertical(images: Sequence[np.ndarray]) -> bool:
+    """Whether most of these fingers run from top to bottom."""
+    votes = []
+    for image in images:
+        lying, standing = trace_outline(image), trace_outline(image.T)
+        rows, columns = image.shape
+        # A frame is built round a finger, so its shape decides when it is long or shows no outline.
+        if max(rows / columns, columns / rows) > 1.7 or max(_clearest(lying), _clearest(standing)) < CLEAR_EDGE:
+            votes.append(rows > columns)
+        else:
+            votes.append(standing.certainty > lying.certainty)
+    return 2 * sum(votes) > len(votes)
+
+
+def is_cropped(images: Sequence[np.ndarray]) -> bool:
+    """Whether most of these horizontal fingers fill their frames."""
+    return 2 * sum(_clearest(trace_outline(image)) < CLEAR_EDGE for image in images) > len(images)
+
+
+def _clearest(outline: Outline) -> float:
+    """The sharper edge's sharpness, over its better half: a finger may end well inside the frame."""
+    ranked = np.sort(outline.sharpness, axis=1)
+    return float(ranked[:, ranked.shape[1] // 2 :].mean(axis=1).max())
+
+
+def check_picture(image: np.ndarray) -> np.ndarray:
+    if min(image.shape) < MIN_SIDE:
+        raise AcquisitionError("image too small")
+    if np.ptp(image) < 3 / 255 * image.max() or not image.any():
+        raise AcquisitionError("blank image")
+    return image
+
+
+def normalise(image: np.ndarray, cropped: bool) -> Finger:
+    """Normalise a horizontal finger, or raise AcquisitionError if the image shows none."""
+    check_picture(image)
+    present = np.ones(SHAPE[1], bool)
+    if cropped:
+        edges, reach, certainty = np.array([[0.0, 0.0], [1.0, 1.0]]), 1 / np.sin(ARC), 1.0
+    else:
+        outline = trace_outline(image)
+        edges, reach, certainty = outline.edges, 1.0, outline.certainty
+        if _clearest(outline) < CLEAR_EDGE / 2 and np.mean(edges[1] - edges[0]) < 0.8:
+            raise AcquisitionError("no finger found")
+        present = _extent(outline)
+    unrolled = _unroll(image, edges, reach)
+    clarity = _clarity(image, edges, present)
+    if clarity < MIN_CLARITY:
+        raise AcquisitionError("no finger found")
+    flat = np.full(SHAPE, 0.5, np.float32)
+    flat[:, present] = _flatten(unrolled[:, present])
+    return Finger(flat, np.broadcast_to(present, SHAPE).copy(), edges, certainty * (1 - 1 / clarity))
+
+
+def _extent(outline: Outline) -> np.ndarray:
+    """The columns between the finger's ends. Beyond an end, neither edge can be seen."""
+    at_border = (outline.edges[0] < 0.02) & (outline.edges[1] > 0.98)
+    evidence = np.maximum(outline.sharpness.max(axis=0), at_border)
+    gain = cv2.resize(evidence[None], (SHAPE[1], 1))[0] - _clearest(outline) / 4
+    total = np.concatenate([[0], np.cumsum(gain)])
+    stop = int(np.argmax(total - np.minimum.accumulate(total)))
+    start = int(np.argmin(total[: stop + 1]))
+    columns = np.arange(SHAPE[1])
+    return (columns >= start) & (columns < stop) if stop - start >= SHAPE[1] // 4 else columns >= 0
+
+
+def _unroll(image: np.ndarray, edges: np.ndarray, reach: float) -> np.ndarray:
+    """Sample square to the finger's axis at even angles round it, which turns a roll into a shift."""
+    shrink = np.minimum(1, 2 * np.array(SHAPE) / image.shape / (max(np.mean(edges[1] - edges[0]), 0.01), 1))
+    tall = image.shape[0] / image.shape[1]
+    rows, columns = np.maximum(np.rint(shrink * image.shape), 1).astype(int)
+    image = cv2.resize(image, (columns, rows), interpolation=cv2.INTER_AREA)
+    top, bottom = cv2.resize(edges, (SHAPE[1], 2))
+    along, middle = (np.arange(SHAPE[1]) + 0.5) / SHAPE[1], (top + bottom) / 2
+    slope = np.polyfit(along, middle, 1)[0] * tall
+    across = np.sin(np.linspace(-ARC, ARC, SHAPE[0]))[:, None] * reach * (bottom - top) / 2 / (1 + slope**2)
+    blur = np.maximum(0.3, (0.4 * columns / SHAPE[1], 0.4 * rows * np.mean(bottom - top) / SHAPE[0]))
+    places = np.array([(along - slope * across * tall) * columns, (middle + across) * rows], np.float32) - 0.5
+    smooth = cv2.GaussianBlur(image, (0, 0), blur[0], sigmaY=blur[1])
+    return cv2.remap(smooth, places[0], places[1], cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+
+
+def _clarity(image: np.ndarray, edges: np.ndarray, present: np.ndarray) -> float:
+    """Tissue-sized detail in the middle of the band, as a multiple of what its pixel noise would give."""
+    rows, columns = image.shape
+    seen = np.flatnonzero(present[np.arange(columns) * SHAPE[1] // columns])
+    top, bottom = cv2.resize(edges, (columns, 2))[:, seen] * rows
+    height = max(8, round(0.6 * np.median(bottom - top)))
+    core = image[np.clip(np.rint((top + bottom - height) / 2).astype(int) + np.arange(height)[:, None], 0, rows - 1), seen]
+    # Along the finger only, where rigs are uniform. Second differences also ignore a ramp of light.
+    blocks = cv2.resize(core, (16, 4), interpolation=cv2.INTER_AREA)
+    detail, noise = (np.sqrt(np.mean(np.diff(part, 2, axis=1) ** 2)) for part in (blocks, core))
+    return float(detail / (noise * np.sqrt(blocks.size / core.size) + 1e-3 * image.max()))
+
+
+def _flatten(unrolled: np.ndarray) -> np.ndarray:
+    """Remove exposure, uneven light, and the bands that all fingers share: joints and rims."""
+    level = np.log(unrolled + 0.02 * unrolled.mean() + 1e-9)
+    pad = 15  # an odd reflection continues the slope of the light, so the border gains no false vein
+    light = cv2.GaussianBlur(np.pad(level, pad, "reflect", reflect_type="odd"), (0, 0), 5)
+    level -= light[pad:-pad, pad:-pad]
+    level -= cv2.GaussianBlur(level.mean(axis=0, keepdims=True), (0, 1), 1)
+    level -= cv2.blur(level, (81, 1)) / 2
+    return np.clip(0.5 + level / (12 * np.median(np.abs(level)) + 1e-6), 0, 1)

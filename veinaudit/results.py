@@ -1,0 +1,141 @@
+"""What a finished command leaves in its folder, and how it is read back."""
+
+import json
+import textwrap
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import tomli_w
+
+from veinaudit import store
+from veinaudit.config import Settings, plain
+from veinaudit.errors import InputError
+from veinaudit.evaluation import Trials, evaluate
+from veinaudit.report import Context, write_paper, write_report, write_table
+from veinaudit.report.output import SYNTHETIC
+from veinaudit.workers import Workers
+
+PACKAGES = ("veinaudit", "numpy", "numba", "scipy", "pandas", "matplotlib", "opencv-python-headless")
+HEADINGS = {
+    "failed_images": "failed images",
+    "eer": "EER",
+    "fnmr_at_fmr_0.01": "FNMR at FMR 1%",
+    "fnmr_at_fmr_0.001": "at FMR 0.1%",
+    "fmr_at_fnmr_0.001": "FMR at FNMR 0.1%",
+}
+
+
+@dataclass(frozen=True)
+class Result:
+    """The tables are those of `folder/tables`, by file name, and can all be published."""
+
+    folder: Path
+    tables: dict[str, pd.DataFrame] = field(repr=False)
+    findings: list[str]
+    notes: list[str]
+    gate: int  # 0: passed or not asked for; 3: failed; 4: the data cannot tell
+    synthetic: bool
+
+    @property
+    def performance(self) -> pd.DataFrame:
+        return self.tables["performance"]
+
+    @property
+    def groups(self) -> pd.DataFrame:
+        return self.tables["groups"]
+
+    @property
+    def differentials(self) -> pd.DataFrame:
+        return self.tables["differentials"]
+
+    def summary(self) -> str:
+        """The main rates and the findings, for a terminal."""
+        table = self.performance.filter(["method", "genuine", "impostor", *HEADINGS]).rename(columns=HEADINGS)
+        rates = table.to_string(index=False, float_format=lambda rate: f"{rate:.3%}", na_rep="undefined")
+        paragraphs = [textwrap.fill(text, 100) for text in (*self.findings, *self.notes)]
+        return "\n\n".join([*[SYNTHETIC] * self.synthetic, rates, *paragraphs, f"Report: {self.folder / 'report.html'}"])
+
+
+def load(folder: Path | str) -> Result:
+    """The result in a finished folder, with nothing computed again."""
+    folder = Path(folder)
+    record = store.read_record(folder)
+    tables = {name: read_private(folder, f"tables/{name}") for name in record["tables"]}
+    return Result(folder, tables, record["findings"], record["notes"], record["gate"], record["synthetic"])
+
+
+def read_private(folder: Path, name: str) -> pd.DataFrame:
+    """Tables are read back from Parquet, since CSV cannot tell the group 001 from 1, or NA from nothing."""
+    try:
+        return pd.read_parquet(folder / "private" / f"{name}.parquet")
+    except (OSError, ValueError):
+        raise InputError(f"{folder} has lost private/{name}.parquet. Run the command that made it again.") from None
+
+
+def write_private(table: pd.DataFrame, folder: Path, name: str) -> None:
+    with store.atomic(folder / "private" / f"{name}.parquet") as file:
+        table.to_parquet(file)
+
+
+@contextmanager
+def timed(record: dict[str, Any], stage: str) -> Iterator[None]:
+    start = time.perf_counter()
+    yield
+    record.setdefault("timings", {})[stage] = round(time.perf_counter() - start, 3)
+
+
+def versions() -> dict[str, str]:
+    return {package: version(package) for package in PACKAGES}
+
+
+def conclude(
+    out: Path,
+    trials: dict[str, Trials],
+    people: pd.DataFrame | None,
+    settings: Settings,
+    context: Context,
+    record: dict[str, Any],
+    workers: Workers,
+    paper: bool,
+    samples: pd.DataFrame | None = None,
+) -> None:
+    """Audit the trials, and stage the tables, the report, the settings and `record` as run.json."""
+    staging = out / store.STAGING
+    workers.say("Auditing")
+    with timed(record, "audit"):
+        audit = evaluate(trials, people, settings, workers.jobs)
+    if "Published error rates" in context.extra_tables:
+        ours = audit.tables["performance"].filter(regex="^(method|eer.*|development_eer)$")
+        beside = ours.merge(context.extra_tables["Published error rates"], on="method")
+        context = replace(context, extra_tables=context.extra_tables | {"Published error rates": beside})
+    with timed(record, "report"):
+        write_report(audit, staging, context)
+    if paper:
+        with timed(record, "paper"):
+            write_paper(evaluate(trials, people, settings, workers.jobs, paper=True), staging, context)
+    for name, table in audit.private.items():
+        for column in table.filter(regex="row$") if samples is not None and "path" in samples else ():
+            table = table.assign(**{column.replace("row", "path"): samples["path"].to_numpy()[table[column]]})
+        write_table(table, staging / "private" / f"{name}.csv", context.synthetic)
+    tables = audit.tables | {title.lower().replace(" ", "_"): t for title, t in context.extra_tables.items()}
+    for name, table in tables.items():
+        write_private(table, staging, f"tables/{name}")
+    heading = "# The data was synthetic.\n" * context.synthetic
+    (staging / "settings.toml").write_text(heading + tomli_w.dumps(plain(settings)), encoding="utf-8")
+    record = record | {
+        "format": store.FORMAT,
+        "synthetic": context.synthetic,
+        "settings": plain(settings),
+        "versions": versions(),
+        "tables": list(tables),
+        "findings": audit.findings,
+        "notes": [*context.notes, *audit.notes],
+        "gate": audit.gate,
+    }
+    (staging / "run.json").write_text(json.dumps(record, indent=1, sort_keys=True), encoding="utf-8")
