@@ -175,7 +175,8 @@ def main() -> None:
         if options.peers:
             theirs = run(options.peers, task, True)
             np.testing.assert_allclose(ours["result"], theirs["result"], rtol=1e-4)
-            line += f", theirs {theirs['seconds']:.2f} s, {theirs['seconds'] / ours['seconds']:.1f}x; the results agree"
+            times = theirs["seconds"] / ours["seconds"]
+            line += f", theirs {theirs['seconds']:.2f} s, {times:.1f}x; the results agree"
         print(line)
     with tempfile.TemporaryDirectory() as folder:
         shapes = [(60, 6, 5)] * 2 + ([] if options.no_scale else [(600, 6, 5), (10_000, 1, 2)])
@@ -187,7 +188,8 @@ def main() -> None:
                 print(f"Audit and report, {samples:,} samples of {shape[0]:,} people: {result}")
     if options.data:
         print(
-            f"Audit and report, voice-scores: {run(sys.executable, 'voice', str(options.data / 'voice-scores'))}"
+            "Audit and report, voice-scores:",
+            run(sys.executable, "voice", str(options.data / "voice-scores")),
         )
 
 

@@ -83,7 +83,7 @@ BEYOND = {"2% of people cause nearly all errors": Model(8, person=0.1, rare_impo
 def simulate(
     model: Model, people: int, runs: int, rng: np.random.Generator, found: dict[tuple, list]
 ) -> None:
-    """Audit `runs` fair systems and as many unfair ones. Add each outcome to its (measure, threshold, case)."""
+    """Audit `runs` fair systems and as many unfair ones. Outcomes go to (measure, threshold, case)."""
     fixed = brentq(lambda t: model.fmr(t) - 0.001, -20, 20)
     settings = AuditSettings(operating_points=("fmr=0.01", "fmr=0.001", "eer"), threshold=fixed)
     kinds = ["fitted", "fitted", "fitted", "fixed"]

@@ -55,6 +55,7 @@ FORMS = {
         lambda path: CLEAN.to_csv(path, index=False, sep=";", decimal=",", encoding="utf-8-sig"),
         {},
     ),
+    "spaces.txt": (lambda path: CLEAN.to_csv(path, index=False, sep=" "), {}),
     "columns.parquet": (CLEAN.to_parquet, {}),
     "book.xlsx": (
         lambda path: CLEAN.set_axis(["Reference ID", "Probe ID", "Similarity"], axis=1).to_excel(

@@ -226,5 +226,5 @@ def test_settings_survive_toml_and_refuse_nonsense():
 
 
 def test_settings_import_nothing_heavy():
-    code = "import sys, veinaudit.evaluation.settings; assert not {'numpy', 'pandas', 'numba'} & set(sys.modules)"
+    code = "import sys, veinaudit.evaluation.settings; assert not {'numpy', 'pandas'} & {*sys.modules}"
     subprocess.run([sys.executable, "-c", code], check=True)

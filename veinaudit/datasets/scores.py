@@ -75,14 +75,23 @@ class ScoreFormat(Frozen):
 
 
 def _spaced_columns(path: Path, names: tuple[str, ...]) -> pd.DataFrame | None:
-    """A file with no header and spaces between its columns, such as bob's 4- and 5-column files."""
+    """A file with spaces between its columns, such as bob's 4- and 5-column files."""
     try:
         with get_handle(path, "r", encoding="utf-8-sig", compression="infer") as file:
-            head = [row for line in islice(file.handle, 50) if (row := line.split()) and row[0][0] != "#"]
+            text = list(islice(file.handle, 50))
     except Exception:  # not text: read_table reads it, or says why not
         return None
+    head = [row for line in text if (row := line.split()) and row[0][0] != "#"]
     scored = all(re.fullmatch(r"(?i)[-+]?[\d.]+(e[-+]?\d+)?|nan|none|-?inf", row[-1]) for row in head)
-    if not names and not (head and scored and len(head[0]) in BOB_COLUMNS):
+    # A header has words where the rows below have numbers, and none of the marks of other formats.
+    headed = len({len(row) for row in head}) == 1 and len(head) > 1 and len(head[0]) > 2
+    headed = (
+        headed
+        and all(re.fullmatch(r"[A-Za-z]\w*", cell) for cell in head[0])
+        and not scored
+        and "\t" not in "".join(text)
+    )
+    if not names and not headed and not (head and scored and len(head[0]) in BOB_COLUMNS):
         return None
     if (
         not names
@@ -92,14 +101,16 @@ def _spaced_columns(path: Path, names: tuple[str, ...]) -> pd.DataFrame | None:
         raise InputError(
             f"{path} has no header, and its last column looks like labels. Name the columns with --columns."
         )
-    names = names or BOB_COLUMNS[len(head[0])]
+    names = names or (tuple(head[0]) if headed else BOB_COLUMNS[len(head[0])])
     with get_handle(path, "r", encoding="utf-8-sig", compression="infer", errors="replace") as file:
         lines = pd.Series(file.handle.read().split("\n"), dtype="str").str.strip()
     lines = lines.mask(lines.str.startswith("#"), "")
+    if headed:
+        lines[(lines != "").argmax()] = ""
     cells = lines.astype(pd.ArrowDtype(pa.string())).str.split()
     widths = cells.list.len().to_numpy()
     wrong = np.flatnonzero((widths != len(names)) & (lines != ""))
-    refuse(str(path), [(row + 1, f"{widths[row]} columns, not {len(names)}") for row in wrong])
+    refuse(str(path), [(int(row) + 1, f"{widths[row]} columns, not {len(names)}") for row in wrong])
     filled = cells[lines != ""]  # blank rows are put back so that messages count rows as the file does
     return pd.DataFrame({name: filled.list[i] for i, name in enumerate(names)}).reindex(lines.index)
 

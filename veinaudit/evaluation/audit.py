@@ -38,17 +38,16 @@ class Audit:
 
 @quiet
 def _audit_method(
-    method: str, trials: Trials, labels: pd.DataFrame, settings: AuditSettings, family: int, paper: bool
+    method: str, trials: Trials, labels: pd.DataFrame, settings: AuditSettings, family: int
 ) -> tuple[list[tuple[str, Rows]], list[tuple[str, Rows]]]:
     try:
-        m = measure(method, trials, labels, settings, search=not paper)
+        m = measure(method, trials, labels, settings)
     except InputError as error:
         raise InputError(f"{method}: {error}") from None
     steps = [rates.performance(m), rates.groups(m), differentials.differentials(m, settings, family)]
     steps += [criteria.criteria(m, settings), impossibility.sweep(m, settings), rates.distributions(m)]
-    if not paper:
-        steps += [rates.group_pairs(m), rates.failures(m), rates.identification(m), rates.remedies(m)]
-        steps.append(criteria.conditional_disparity(m))
+    steps += [rates.group_pairs(m), rates.failures(m), rates.identification(m), rates.remedies(m)]
+    steps.append(criteria.conditional_disparity(m))
     return list(chain(*steps)), list(m.searches.private_tables(method)) if m.searches else []
 
 
@@ -78,8 +77,8 @@ def evaluate(
 ) -> Audit:
     """Audit each method's trials. `people` is indexed by subject, with a column for each attribute.
 
-    With `paper`, the groups, impostors and operating points are those of `settings.for_paper()`, the
-    paper's tables are added, and the tables that it has no use for are left out.
+    With `paper`, the groups, impostors and operating points are those of `settings.for_paper()`, and
+    the paper's tables are added.
     """
     if not trials:
         raise InputError("There are no scores to audit.")
@@ -98,8 +97,7 @@ def evaluate(
 
     workers = min(len(trials), MAX_JOBS, jobs if jobs > 0 else MAX_JOBS)
     results = Parallel(workers, backend="threading")(
-        delayed(_audit_method)(method, part, labels, settings, family, paper)
-        for method, part in trials.items()
+        delayed(_audit_method)(method, part, labels, settings, family) for method, part in trials.items()
     )
     tables = _gather(chain(*(public for public, _ in results))) | {"cohort": cohort}
     tables["curves"] = tables["curves"].dropna().reset_index(drop=True)
@@ -114,7 +112,7 @@ def evaluate(
         )
     if paper:
         first = next(iter(trials.values()))
-        images = np.count_nonzero(first.person >= 0) if first.has_samples else np.nan
+        images = float(np.sum(first.person >= 0)) if first.has_samples else np.nan
         tables |= paper_tables(tables, people, labels, images, settings)
         if "region" in labels and "European" not in set(labels["region"]):
             notes.append(

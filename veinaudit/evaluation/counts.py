@@ -1,5 +1,7 @@
 """Errors and trials by person at chosen thresholds: all that intervals, tests and shuffles need."""
 
+from typing import Any
+
 import numpy as np
 
 from veinaudit.evaluation import kernels
@@ -55,7 +57,7 @@ class Tally:
     def genuine_between(self, low: int, high: int) -> Rate:
         return self._own_rates(_between(self.own[GENUINE], low, high), self.own[GENUINE, :, TRIALS])
 
-    def impostors(self, g: int, h: int | None) -> tuple[np.ndarray, np.ndarray, int]:
+    def impostors(self, g: int, h: int | None) -> tuple[np.ndarray, np.ndarray, Any]:
         """Counts by person, their total, and the head count, for pairs of group g with h (None: anybody)."""
         members = self.attribute.members
         people, own = members[g], self.own[IMPOSTOR, members[g]]

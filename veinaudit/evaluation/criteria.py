@@ -89,7 +89,7 @@ def pooled(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
 def shuffled(
     m: Measured, by: Grouped, thresholds: np.ndarray, times: int, seed: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    """FMR and FNMR [group, shuffle, threshold] with the labels dealt out anew. `thresholds` index `m.sweep`."""
+    """FMR and FNMR [group, shuffle, threshold] with shuffled labels. `thresholds` index `m.sweep`."""
     counts, codes, sizes = m.shuffleable, by.attribute.codes, by.attribute.sizes
     dealt = np.random.default_rng(seed).permuted(np.tile(counts.order(codes), (times, 1)), axis=1)
     columns = np.append(0, 1 + thresholds)

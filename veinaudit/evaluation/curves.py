@@ -144,7 +144,7 @@ def trace_curves(
             rough = Curve(edges, histogram.cumsum(axis=1), sums[a][g])
             for point in group_points if a else points:
                 wanted[a][g, min(rough.crossing(point), len(edges) - 1)] = True
-    needed = np.concatenate(wanted).any(axis=0)
+    needed = np.logical_or.reduce(np.concatenate(wanted))
     changes = np.flatnonzero(np.append(needed[1:] != needed[:-1], True))  # few borders are quick to search
     borders, needed = edges[changes], np.append(needed[changes], False)
     inside: list[list[pd.Series]] = [[] for _ in attributes]

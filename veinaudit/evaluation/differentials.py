@@ -142,8 +142,9 @@ def differentials(m: Measured, settings: AuditSettings, family: int, plan: bool 
 
 
 NO_DIFFERENTIALS = (
-    "method operating_point attribute group versus metric ratio low high p_adjusted verdict alarm p_value test "
-    "value versus_value difference difference_low difference_high corrected_low corrected_high people_needed"
+    "method operating_point attribute group versus metric ratio low high p_adjusted verdict alarm "
+    "p_value test value versus_value difference difference_low difference_high "
+    "corrected_low corrected_high people_needed"
 )
 
 

@@ -9,7 +9,7 @@ from veinaudit.evaluation.cohort import CROSS, MIN_PEOPLE
 from veinaudit.evaluation.settings import AuditSettings
 from veinaudit.evaluation.wording import listing, number, percent, point_name, select, span
 
-HARM = {"fmr": "wrongly accepted", "fnmr": "wrongly rejected"}
+HARM = {"fmr": ("wrongly accepted", "impostor"), "fnmr": ("wrongly rejected", "genuine")}
 THREE = ("equalised_odds", "statistical_parity", "predictive_parity")
 MOST = 6  # sentences about single attributes; the tables hold the rest
 
@@ -37,6 +37,7 @@ def _gap(row: pd.Series, methods: int) -> str:
         [row.value, row.versus_value],
         [row.ratio, row.low, row.high],
     )
+    verb, kind = HARM[row.metric]
     if row.ratio < 1:
         with np.errstate(divide="ignore"):
             names, values, limits = (
@@ -47,11 +48,11 @@ def _gap(row: pd.Series, methods: int) -> str:
     text = (
         f"with {row.method}, "
         * (methods > 1)
-        + f"the group '{names[0]}' is {HARM[row.metric]} in {percent(values[0])} of its "
-        f"pairs and '{names[1]}' in {percent(values[1])}"
+        + f"the group '{names[0]}' is {verb} in {percent(values[0])} of its "
+        f"{kind} pairs and '{names[1]}' in {percent(values[1])}"
     )
     if np.isfinite(limits[0]):
-        text += f", a ratio of {span(*limits, rate=False)}"
+        text += f", a ratio of {span(limits[0], limits[1], limits[2], rate=False)}"
     return text
 
 
@@ -67,7 +68,8 @@ def _attribute(name: str, rows: pd.DataFrame, band: tuple[float, float]) -> str:
             f"it may lie within the band of {band_text}.",
         }[row.verdict]
         among = f" for {listing(alarms.method)}" if rows.method.nunique() > 1 else ""
-        return f"Error rates differ by {name}{among} (an alarm). The clearest case: {_gap(row, rows.method.nunique())}. {size}"
+        case = _gap(row, rows.method.nunique())
+        return f"Error rates differ by {name}{among} (an alarm). The clearest case: {case}. {size}"
     if (rows.verdict == "equivalent").all():
         return f"Error rates are equivalent across {name}: every ratio is shown to lie within {band_text}."
     needed = rows.people_needed.dropna()
@@ -76,7 +78,7 @@ def _attribute(name: str, rows: pd.DataFrame, band: tuple[float, float]) -> str:
         if len(needed)
         else ""
     )
-    return f"No difference by {name} was detected, but the data cannot show that the groups are treated alike.{more}"
+    return f"No difference by {name} was detected, but nor are the groups shown to fare alike.{more}"
 
 
 def conclusions(tables: dict[str, pd.DataFrame], settings: AuditSettings) -> list[str]:
@@ -91,7 +93,7 @@ def conclusions(tables: dict[str, pd.DataFrame], settings: AuditSettings) -> lis
     for row in tables["impossibility"].itertuples():
         key = (row.method, row.attribute)
         if np.isnan(row.absolute):
-            text = "the proposition does not apply, since at every threshold the matcher is trivial or makes no false match"
+            text = "the matcher is an exception: at every threshold it is trivial or makes no false match"
         elif row.equal_base_rates:
             text = "the groups have equal base rates, so the three criteria need not conflict"
         else:
@@ -117,13 +119,14 @@ def _conflict(tables: dict[str, pd.DataFrame], point: str) -> Iterator[str]:
     rows = tables["impossibility"]
     if len(clash := rows[rows.conflict & ~rows.attribute.str.contains(CROSS)]):
         forced = clash.groupby("attribute", sort=False).forced_gap.min()
+        sizes = listing(f"{percent(gap, 2)} by {name}" for name, gap in forced.items())
         yield (
-            "The three fairness criteria (equalised odds, statistical parity, predictive parity) conflict: no "
-            "working threshold meets them all. Genuine pairs make up a different share of each group's pairs, "
-            f"which alone forces a gap of {listing(f'{percent(gap, 2)} by {name}' for name, gap in forced.items())}."
+            "The three fairness criteria (equalised odds, statistical parity, predictive parity) conflict: "
+            "no working threshold meets them all. Genuine pairs make up a different share of each group's "
+            f"pairs, which alone forces a gap of {sizes}."
         )
     elif rows.equal_base_rates.all():
-        yield "Genuine pairs make up the same share of each group's pairs, so the fairness criteria need not conflict."
+        yield "Every group has the same share of genuine pairs, so the fairness criteria need not conflict."
     gaps = select(tables["gaps"], operating_point=point, metric="acceptance")
     heads = (gaps.mainly == "head count").groupby(gaps.attribute).mean()
     if names := listing(name for name in clash.attribute if heads[name] > 0.5):
@@ -148,7 +151,10 @@ def _gate(rows: pd.DataFrame, status: int, limit: float) -> str:
         if unsettled
         else "there are groups too small to compare"
     )
-    return f"Release gate undecided: the data cannot tell whether a group's error rate is more than {times} another's ({why if len(rows) else 'there are no two groups to compare'})."
+    return (
+        f"Release gate undecided: the data cannot tell whether a group's error rate is more than {times} "
+        f"another's ({why if len(rows) else 'there are no two groups to compare'})."
+    )
 
 
 def findings(tables: dict[str, pd.DataFrame], settings: AuditSettings, gate: int) -> list[str]:
@@ -162,7 +168,7 @@ def findings(tables: dict[str, pd.DataFrame], settings: AuditSettings, gate: int
             sentences.append(_attribute(name, part, settings.band))
     if rows.empty:
         sentences.append(
-            f"No groups were compared: that takes an attribute with two groups of at least {MIN_PEOPLE} people. "
+            f"No groups were compared: that takes two groups of at least {MIN_PEOPLE} people. "
             "These results say nothing about fairness."
         )
     if "impossibility" in tables:

@@ -61,7 +61,7 @@ class Measured:
 
 
 def frame(**columns: Any) -> Rows:
-    """Rows from columns that broadcast against each other. A DataFrame for each would take most of the time."""
+    """Rows from columns that broadcast against each other. Many small DataFrames would be slow."""
     arrays = np.broadcast_arrays(*columns.values())
     return {name: array.ravel() for name, array in zip(columns, arrays, strict=True)}
 

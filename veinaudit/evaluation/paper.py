@@ -65,7 +65,7 @@ def _gap_table(tables: dict[str, pd.DataFrame], point: str, settings: AuditSetti
 
 
 def _moments(summary: pd.DataFrame) -> pd.DataFrame:
-    """Groups compared by the mean and deviation of their scores: the approach that the paper argues against."""
+    """Groups compared by the mean and deviation of their scores, which the paper argues against."""
     rows = [
         (*key, a.group, b.group, a.mean, a.sd, b.mean, b.sd)
         for key, part in summary[summary.attribute.isin(USUAL)]
@@ -86,7 +86,7 @@ def _claim(source: str, claim: str, published: Any, verdict: str, **ours: Any) -
 
 
 def _against(published: float, value: float, low: float, high: float, rounding: float) -> dict[str, Any]:
-    """A published figure against our interval. An interval too wide to tell it from its half settles nothing."""
+    """A published figure against our interval. One that also holds its half or double settles nothing."""
     covered = low - rounding <= published <= high + rounding
     sharp = low > published / 2 and high < published * 2
     verdict = UNTESTED if pd.isna(low) else NO if not covered else YES if sharp else OPEN
@@ -190,8 +190,8 @@ def _criterion_claim(source: str, table: pd.DataFrame, criterion: str, stated: s
     row = rows.sort_values(["gap_low", "gap"]).iloc[-1]
     detail = (
         f"Of {len(cases)} methods and attributes it is shown to fail in {fails} and to hold in {holds}; the "
-        f"observed gaps are outside the band in {(cases.by_ratio == 'fails').sum()}. The value is the clearest "
-        f"relative gap: {row.method}, {row.paper_term} by {row.attribute}."
+        f"observed gaps are outside the band in {(cases.by_ratio == 'fails').sum()}. The value is the "
+        f"clearest relative gap: {row.method}, {row.paper_term} by {row.attribute}."
     )
     return _claim(
         source, claim, "yes", verdict, value=row.gap, low=row.gap_low, high=row.gap_high, detail=detail
@@ -208,7 +208,10 @@ def _width_claim(table: pd.DataFrame) -> Claim:
     )
     wider, narrower = (both.gap_low > both.gap_high_region).sum(), (both.gap_high < both.gap_low_region).sum()
     verdict = YES if wider and not narrower else NO if narrower and not wider else OPEN
-    detail = f"The value is the share of {len(both)} gaps that exceed region's; {wider} are shown to be wider and {narrower} narrower."
+    detail = (
+        f"The value is the share of {len(both)} gaps that exceed region's; "
+        f"{wider} are shown to be wider and {narrower} narrower."
+    )
     return _claim("Table 3", claim, "yes", verdict, value=(both.gap > both.gap_region).mean(), detail=detail)
 
 
@@ -250,8 +253,8 @@ def _fairness_claims(tables: dict[str, pd.DataFrame], settings: AuditSettings) -
         rows := rows[~rows.equal_base_rates].dropna(subset="relative")
     ):
         detail = (
-            "The value is the smallest relative tolerance at which all three hold, over every method, attribute and "
-            f"working threshold. As a difference it is {number(rows.absolute.min(), 2)}."
+            "The value is the smallest relative tolerance at which all three hold, over every method, "
+            f"attribute and working threshold. As a difference it is {number(rows.absolute.min(), 2)}."
         )
         yield _claim(
             "Proposition 3.3.1",

@@ -77,7 +77,9 @@ class Stream:
     def _classify(self, chunk: Chunk) -> tuple[Pairs, Pairs]:
         reference, probe, score, genuine = chunk
         one, other = np.empty((2, len(score)), np.int32)
-        score = np.require(score if self.trials.sign > 0 else np.negative(score, dtype=float), float, "CW")
+        score = np.require(
+            score if self.trials.sign > 0 else np.negative(score, dtype=float), float, ["C", "W"]
+        )
         pairs = Pairs(reference, probe, one, other, score, genuine.astype(np.uint8))
         classify(tuple(pairs), self.trials.person, not self.same_person_impostors)
         finite = np.isfinite(score)

@@ -32,7 +32,7 @@ def largest_groups(audit: Audit, attribute: str) -> list[str]:
 def _facets(
     audit: Audit, table: pd.DataFrame, height: float, labels: tuple[str, str], **layout: object
 ) -> tuple[Figure, Iterator[tuple[Axes, str, pd.DataFrame, bool]]]:
-    """A panel for each attribute and method: its axes, attribute, rows, and whether it is the attribute's first."""
+    """A panel for each attribute and method: axes, attribute, rows, and whether it is the first method."""
     methods, attributes = shown_methods(audit), list(table.attribute.unique()[:ATTRIBUTES])
     several = len(methods) > 1
     columns = len(methods) if several else 2 if len(attributes) == 4 else min(len(attributes), 3)

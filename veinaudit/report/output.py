@@ -73,7 +73,7 @@ def latex(text: object) -> str:
     """Safe for pdflatex with no packages. A letter that its fonts lack is written as its code point."""
 
     def letter(c: str) -> str:
-        base, *marks = unicodedata.normalize("NFD", c)
+        base, *marks = list(unicodedata.normalize("NFD", c))
         if c in LATEX or c.isascii():
             return LATEX.get(c, c)
         if base.isascii() and base.isalpha() and len(marks) == 1 and marks[0] in ACCENTS:

@@ -11,9 +11,7 @@ from veinaudit.report import canvas, paper_figures
 from veinaudit.report.output import SYNTHETIC, Context, latex, markdown, write_table
 
 OTHER_DATA = "This is the analysis of Valdivia et al. on other data, not their numbers."
-OTHER_SETTINGS = (
-    "The paper's data set, but not its toolkit's settings, which are not public: numbers may differ."
-)
+OTHER_SETTINGS = "The paper's data set, but not its toolkit's settings, which could not be obtained."
 DOCUMENT = r"""%% %s
 \documentclass{article}
 \usepackage[margin=2cm]{geometry}
@@ -85,7 +83,7 @@ def _error_rates(table: pd.DataFrame, zfir: str) -> Table:
         ]
         for row in table.to_dict("records")
     ]
-    caption = "Error rates of the methods, with 95% intervals by person. The paper's FGR is FMR, and its FIR is FNMR."
+    caption = "Error rates, with 95% intervals by person. The paper's FGR is FMR, and its FIR is FNMR."
     return Table(caption, 1, [[("Method",), *headers.values()], *rows])
 
 
@@ -108,10 +106,11 @@ def _gaps(table: pd.DataFrame, where: str, audit: Audit) -> Table:
         rows.append(cells)
     settings = audit.settings
     caption = (
-        f"Gaps in the fairness criteria at {where}. Each cell names the group with the higher value, and gives the "
-        f"gap as a percentage of the {settings.paper.gap_relative_to} value, with its 95% interval by person; a limit "
-        f"below 0 means that the order may be reversed. † marks a ratio whose interval lies outside {number(settings.band[0])} to "
-        f"{number(settings.band[1])}, before correction for the number of cells. Gaps in acceptance and PPV include the effect of head count."
+        f"Gaps in the fairness criteria at {where}. Each cell names the group with the higher value, and "
+        f"gives the gap as a percentage of the {settings.paper.gap_relative_to} value, with its 95% interval "
+        "by person; a limit below 0 means that the order may be reversed. † marks a ratio whose interval "
+        f"lies outside {number(settings.band[0])} to {number(settings.band[1])}, before correction for the "
+        "number of cells. Gaps in acceptance and PPV include the effect of head count."
     )
     return Table(caption if len(table) else f"No two groups could be compared at {where}.", 2, rows)
 
@@ -148,9 +147,10 @@ def _moments(table: pd.DataFrame) -> Table:
             ]
         )
     caption = (
-        "Groups compared by the mean and standard deviation of their scores, the approach that the paper argues against. "
-        "Separation is the difference of the means over the root of the summed variances. Errors happen in the tails, "
-        "so a small separation can go with a large gap in error rates."
+        "Groups compared by the mean and standard deviation of their scores, the approach that the paper "
+        "argues against. Separation is the difference of the means over the root of the summed variances; "
+        "the earlier study's own statistic may differ. Errors happen in the tails, so a small separation "
+        "can go with a large gap in error rates."
     )
     return Table(caption, 4, rows)
 
