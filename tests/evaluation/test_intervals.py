@@ -5,8 +5,9 @@ from hypothesis import strategies as st
 from pytest import approx
 
 from veinaudit.evaluation.criteria import disparity, fairness_indices, outcomes
+from veinaudit.evaluation.differentials import interval_p
 from veinaudit.evaluation.impossibility import smallest_tolerance
-from veinaudit.evaluation.intervals import Interval, difference, holm, jackknife, ratio
+from veinaudit.evaluation.intervals import Interval, Rate, difference, holm, jackknife, ratio
 
 
 def fnmr(errors, trials):
@@ -109,6 +110,20 @@ def test_an_interval_holds_its_estimate_and_doubling_leaves_the_variance(errors)
     value, low, high = rate.interval()
     assert 0 <= low <= value <= high <= 1
     assert fnmr([2 * x for x in errors], 20).variance == approx(rate.variance)
+
+
+@pytest.mark.parametrize("sizes", [(3, 30), (12, 18), (40, 60)])
+def test_the_interval_test_keeps_its_level_when_a_few_people_cause_most_errors(sizes):
+    rng = np.random.default_rng(0)
+
+    def group(people):
+        proneness = rng.gamma(4, 0.25, people) * np.where(rng.random(people) < 0.02, 50, 1)
+        errors = np.triu(rng.binomial(200, np.minimum(1, 0.002 * np.outer(proneness, proneness))), 1)
+        return fmr(errors + errors.T, 200)
+
+    rates = Rate.stack([group(people) for _ in range(300) for people in sizes])
+    p = interval_p(rates, np.arange(0, 600, 2), np.arange(1, 600, 2))
+    assert np.mean(p < 0.05) <= 0.05 and p.min() < 0.5
 
 
 def test_no_trials_is_undefined_and_two_people_have_no_interval():

@@ -78,6 +78,9 @@ def _attribute(name: str, rows: pd.DataFrame, band: tuple[float, float]) -> str:
         if len(needed)
         else ""
     )
+    nearest = rows.sort_values("p_value").iloc[0]
+    if nearest.p_adjusted < 0.5:  # worth a look with more data, though chance may explain it
+        more = f" The nearest to an alarm: {_gap(nearest, rows.method.nunique())}.{more}"
     return f"No difference by {name} was detected, but nor are the groups shown to fare alike.{more}"
 
 
@@ -99,10 +102,11 @@ def conclusions(tables: dict[str, pd.DataFrame], settings: AuditSettings) -> lis
         else:
             text = "the three criteria conflict" if row.conflict else "the three criteria nearly agree"
         if not np.isnan(row.absolute):
+            text += ". Even so, " if row.equal_base_rates else ": "
             text += (
-                f": no working threshold brings all their gaps under {percent(row.relative, 2)}"
+                f"no working threshold brings all their gaps under {percent(row.relative, 2)}"
                 if np.isfinite(row.relative)
-                else ": at every working threshold, some group has an error rate of 0 and another does not"
+                else "at every working threshold, some group has an error rate of 0 and another does not"
             )
             text += f" (under {number(100 * row.absolute, 2)} percentage points, as differences)"
         names = [name.replace("_", " ") for name in held.get(key, [])]

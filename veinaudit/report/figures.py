@@ -247,7 +247,10 @@ def draw_head_counts(ax: Axes, rows: pd.DataFrame) -> None:
         range(len(rows)), rows.subjects.astype(int), 0.7, color=np.where(small, COLOURS[1], COLOURS[0])
     )
     ax.bar_label(
-        bars, [f" {n:,}{' *' * bool(flag)}" for n, flag in zip(rows.subjects, small, strict=True)], size=7.5
+        bars,
+        [f"{n:,}{' *' * bool(flag)}" for n, flag in zip(rows.subjects, small, strict=True)],
+        size=7.5,
+        padding=3,
     )
     ax.set_yticks(range(len(rows)), [short(group, 18) for group in rows.group])
     ax.set(xticks=[], xlim=(0, 1.3 * rows.subjects.max()), ylim=(max(len(rows), 3) - 0.5, -0.5))
