@@ -114,7 +114,7 @@ def whole_run(theirs):
         for name, rows in (("warm-up", table[:96]), ("all", table)):
             rows.to_csv(folder / f"{name}.csv", index=False)
             start = time.perf_counter()
-            veinaudit.run(folder / f"{name}.csv", folder / name, methods=["mc"], jobs=1)
+            veinaudit.run(folder / f"{name}.csv", folder / name, methods=["mc"], jobs=1, quiet=True)
         ours = time.perf_counter() - start
     total = 1440 * (theirs["prepare"] + theirs["extract"] + 1439 / 2 * theirs["match"])
     show("1,440 images to error rates, bob from 3 images", total, ours, 200)

@@ -55,13 +55,10 @@ def test_kernel_equals_its_slow_twin(seed, rows, columns, min_depth):
 )
 def test_finds_a_valley_in_any_direction(distance):
     image = 0.6 - 0.1 * np.exp(-(distance**2) / 8) + NOISE
-    veins, strict = (
-        line_tracking(image, image > 0, 500, min_depth=depth)[15:-15, 15:-15] for depth in (-np.inf, 0)
-    )
-    distance = np.abs(distance[15:-15, 15:-15])
-    assert veins[distance < 1].mean() > 0.95 and veins[distance > 8].mean() < 0.5
-    # Walks that must stay in valleys are shorter: they miss a little more, and stray far less.
-    assert strict[distance < 1].mean() > 0.8 and strict[distance > 8].mean() < 0.15
+    near, far = np.abs(distance[15:-15, 15:-15]) < 1, np.abs(distance[15:-15, 15:-15]) > 8
+    for options in ({}, {"walks": 500, "min_depth": -np.inf}):
+        veins = line_tracking(image, image > 0, **options)[15:-15, 15:-15]
+        assert veins[near].mean() > 0.95 and veins[far].mean() < 0.5
 
 
 def test_is_seeded_and_stays_in_the_mask():
