@@ -30,7 +30,7 @@ def _accuracy(tables: dict[str, pd.DataFrame], point: str) -> str:
     return text
 
 
-def _gap(row: pd.Series, methods: int) -> str:
+def _gap(row: pd.Series, methods: int, with_ratio: bool = True) -> str:
     """One comparison, with the worse-off group first."""
     names, values, limits = (
         [row.group, row.versus],
@@ -51,25 +51,27 @@ def _gap(row: pd.Series, methods: int) -> str:
         + f"the group '{names[0]}' is {verb} in {percent(values[0])} of its "
         f"{kind} pairs and '{names[1]}' in {percent(values[1])}"
     )
-    if np.isfinite(limits[0]):
+    if with_ratio and np.isfinite(limits[0]):
         text += f", a ratio of {span(limits[0], limits[1], limits[2], rate=False)}"
     return text
 
 
 def _attribute(name: str, rows: pd.DataFrame, band: tuple[float, float]) -> str:
-    band_text = f"{number(band[0])} to {number(band[1])}"
+    band_text, methods = f"{number(band[0])} to {number(band[1])}", rows.method.nunique()
     if len(alarms := rows[rows.alarm]):
         shown = alarms.assign(size=np.fmax(alarms.low, 1 / alarms.high), open=alarms.verdict != "disparate")
-        row = shown.sort_values(["open", "size", "p_adjusted"], ascending=[True, False, True]).iloc[0]
+        shown = shown.sort_values(["open", "size", "p_adjusted"], ascending=[True, False, True])
+        row, *other = (clearest for _, clearest in shown.drop_duplicates("metric").iterrows())
         size = {
             "disparate": f"The gap is shown to lie outside the band of {band_text}.",
             "equivalent": f"The gap is real but small: it lies within the band of {band_text}.",
             "inconclusive": "The difference is real, but its size is inconclusive: "
             f"it may lie within the band of {band_text}.",
         }[row.verdict]
-        among = f" for {listing(alarms.method)}" if rows.method.nunique() > 1 else ""
-        case = _gap(row, rows.method.nunique())
-        return f"Error rates differ by {name}{among} (an alarm). The clearest case: {case}. {size}"
+        among = f" for {listing(alarms.method)}" if methods > 1 else ""
+        case = _gap(row, methods)
+        also = "".join(f" The other error differs too: {_gap(r, methods, False)}." for r in other)
+        return f"Error rates differ by {name}{among} (an alarm). The clearest case: {case}. {size}{also}"
     if (rows.verdict == "equivalent").all():
         return f"Error rates are equivalent across {name}: every ratio is shown to lie within {band_text}."
     needed = rows.people_needed.dropna()
@@ -80,7 +82,7 @@ def _attribute(name: str, rows: pd.DataFrame, band: tuple[float, float]) -> str:
     )
     nearest = rows.sort_values("p_value").iloc[0]
     if nearest.p_adjusted < 0.5:  # worth a look with more data, though chance may explain it
-        more = f" The nearest to an alarm: {_gap(nearest, rows.method.nunique())}.{more}"
+        more = f" The nearest to an alarm: {_gap(nearest, methods)}.{more}"
     return f"No difference by {name} was detected, but nor are the groups shown to fare alike.{more}"
 
 
@@ -167,8 +169,11 @@ def findings(tables: dict[str, pd.DataFrame], settings: AuditSettings, gate: int
     sentences.append(_accuracy(tables, point))
     rows = table[(table.operating_point == point) & table.p_adjusted.notna()]
     attributes = sorted(rows.groupby("attribute", sort=False), key=lambda item: not item[1].alarm.any())
+    alarms = set(rows.attribute[rows.alarm])
     for i, (name, part) in enumerate(attributes):
-        if part.alarm.any() or (i < MOST and CROSS not in name):
+        if name in alarms and CROSS in name and alarms & set(name.split(CROSS)):
+            sentences.append(f"Error rates also differ by {name}, which overlaps with the above.")
+        elif name in alarms or (i < MOST and CROSS not in name):
             sentences.append(_attribute(name, part, settings.band))
     if rows.empty:
         sentences.append(

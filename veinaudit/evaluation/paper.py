@@ -178,6 +178,12 @@ def _direction(rows: pd.DataFrame, higher: bool = True) -> dict[str, Any]:
     }
 
 
+def _worse_claims(source: str, claim: str, rows: pd.DataFrame) -> Iterator[Claim]:
+    """A group can do worse on one error and better on the other, so each is a claim of its own."""
+    for metric in ("fnmr", "fmr"):
+        yield _claim(source, f"{claim}: {TERMS[metric][1]}", **_direction(select(rows, metric=metric)))
+
+
 def _criterion_claim(source: str, table: pd.DataFrame, criterion: str, stated: str) -> Claim:
     claim = f"{criterion.replace('_', ' ').capitalize()} {stated}"
     rows = table[table.criterion == criterion].dropna(subset="gap")
@@ -189,9 +195,9 @@ def _criterion_claim(source: str, table: pd.DataFrame, criterion: str, stated: s
     verdict = failing if stated == "fails" else {YES: NO, NO: YES, OPEN: OPEN}[failing]
     row = rows.sort_values(["gap_low", "gap"]).iloc[-1]
     detail = (
-        f"Of {len(cases)} methods and attributes it is shown to fail in {fails} and to hold in {holds}; the "
-        f"observed gaps are outside the band in {(cases.by_ratio == 'fails').sum()}. The value is the "
-        f"clearest relative gap: {row.method}, {row.paper_term} by {row.attribute}."
+        f"Of {len(cases)} methods and attributes, 95% intervals show it to fail in {fails} and to hold in "
+        f"{holds}; the observed gaps are outside the band in {(cases.by_ratio == 'fails').sum()}. The value "
+        f"is the clearest relative gap: {row.method}, {row.paper_term} by {row.attribute}."
     )
     return _claim(
         source, claim, "yes", verdict, value=row.gap, low=row.gap_low, high=row.gap_high, detail=detail
@@ -227,18 +233,16 @@ def _fairness_claims(tables: dict[str, pd.DataFrame], settings: AuditSettings) -
         value, low, high = times - 1 if paper.gap_relative_to == "smaller" else 1 - 1 / times
         claim = f"Women's FGR (FMR) exceeds men's with {method.upper()}, as a relative gap"
         yield _claim("Table 2", claim, **_against(published, value, low, high, 0))
-    yield _claim("Table 2", "Old people do worse than young", **_direction(_oriented(strict, old, young)))
-    yield _claim(
-        "Table 2",
-        "Non-Europeans do worse than Europeans",
-        **_direction(_oriented(strict, "non-European", "European")),
+    yield from _worse_claims("Table 2", "Old people do worse than young", _oriented(strict, old, young))
+    yield from _worse_claims(
+        "Table 2", "Non-Europeans do worse than Europeans", _oriented(strict, "non-European", "European")
     )
     yield _criterion_claim(
         "Table 3", tables["table3"], "predictive_parity", paper.predictive_parity_near_zfir
     )
     yield _width_claim(tables["table3"])
-    yield _claim("Table 3", "Old people do worse than young", **_direction(_oriented(loose, old, young)))
-    yield _claim("Table 3", "Women do worse than men", **_direction(_oriented(loose, "female", "male")))
+    yield from _worse_claims("Table 3", "Old people do worse than young", _oriented(loose, old, young))
+    yield from _worse_claims("Table 3", "Women do worse than men", _oriented(loose, "female", "male"))
     for claim, group, higher in (("Young men do best", young, False), ("Old men do worst", old, True)):
         rows = _oriented(
             strict[(strict.metric == "fnmr") & (strict.attribute == f"age{CROSS}gender")], f"{group}, male"

@@ -27,6 +27,8 @@ def number(value: float, digits: int = 3) -> str:
         return "infinity" if value > 0 else "-infinity"
     if abs(value) >= 10**digits:
         return f"{value:,.0f}"
+    if 0 < abs(value) < 1e-5:
+        return f"{value:.{digits}g}"
     return np.format_float_positional(value + 0.0, digits, unique=False, fractional=False, trim="-")
 
 

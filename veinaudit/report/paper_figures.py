@@ -25,12 +25,15 @@ def outcomes(audit: Audit) -> Figure:
     """The four outcomes, for the method whose distributions overlap most, where they are easiest to see."""
     method = audit.tables["performance"].set_index("method").eer.idxmax()
     point = select(audit.tables["operating_points"], method=method, operating_point="eer").iloc[-1]
-    figure, [ax] = panels(1, 1, 2.3, width=5.1, left=0.45)
-    handles = draw_histograms(ax, audit, method)
-    line = ax.axvline(point.threshold, color="black", linestyle="--", linewidth=1)
-    for kind, error, right, wrong in (
-        ("genuine", point.fnmr, "true genuine (TG)", "false impostor (FI)\nFIR (FNMR)"),
-        ("impostor", point.fmr, "true impostor (TI)", "false genuine (FG)\nFGR (FMR)"),
+    figure, [ax] = panels(1, 1, 2.2, width=5.1, left=0.45, top=0.75)
+    handles, labels = [], []
+    for light, (kind, error, right, wrong) in zip(
+        draw_histograms(ax, audit, method),
+        [
+            ("genuine", point.fnmr, "true genuine (TG)", "false impostor (FI): FIR, or FNMR"),
+            ("impostor", point.fmr, "true impostor (TI)", "false genuine (FG): FGR, or FMR"),
+        ],
+        strict=True,
     ):
         rows = select(audit.tables["score_histogram"], method=method, kind=kind)
         # Draw finely, so that the shading starts at the threshold and not at a bin's edge.
@@ -41,21 +44,14 @@ def outcomes(audit: Audit) -> Figure:
         )
         side = 1 if (rows.score.iloc[-1] > rows.score.iloc[0]) == (kind == "genuine") else -1
         ax.fill_between(x, y, where=side * (x - point.threshold) <= 0, color=KINDS[kind], linewidth=0)
-        corner, align = (0.99, "right") if side > 0 else (0.02, "left")
-        ax.text(corner, 0.98, f"{right} {percent(1 - error)}", transform=ax.transAxes, ha=align, va="top")
-        ax.annotate(
-            f"{wrong} {percent(error)}",
-            (point.threshold - side * 0.015 * np.ptp(x), 0.01),
-            (-side * 14, 52),
-            textcoords="offset points",
-            ha="right" if side > 0 else "left",
-            arrowprops={"arrowstyle": "-", "linewidth": 0.6},
-            bbox={"facecolor": "white", "edgecolor": KINDS[kind], "linewidth": 0.7, "pad": 2},
-            size=7,
-        )
-    ax.set(xlabel=f"score s ({short(method)})", ylabel="frequency, scaled to its peak", ylim=(0, 1.18))
+        ax.text(x[y.argmax()], 1.02, f"{kind[0]}(s)", ha="center", style="italic")
+        handles += [light, Patch(color=KINDS[kind], linewidth=0)]
+        labels += [f"{right}, {percent(1 - error)}", f"{wrong}, {percent(error)}"]
+    ax.axvline(point.threshold, color="black", linestyle="--", linewidth=1)
+    ax.text(point.threshold, 1.15, "threshold τ at the EER", ha="center")
+    ax.set(xlabel=f"score s ({short(method)})", ylabel="frequency, scaled to its peak", ylim=(0, 1.12))
     ax.yaxis.set_label_coords(-0.03, 0.5)
-    legend(figure, [*handles, line], ["genuine g(s)", "impostor i(s)", "threshold τ at the EER"])
+    figure.legend(handles, labels, loc="upper center", ncols=2, columnspacing=1, handlelength=1.2, fontsize=7)
     return figure
 
 
