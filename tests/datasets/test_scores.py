@@ -131,9 +131,25 @@ def test_missing_scores_methods_and_attributes():
 
 def test_identification_needs_named_samples_and_self_comparisons_are_left_out(expected):
     assert "identification" not in tables(CLEAN)
-    found = tables(pd.concat([PATHS, PATHS[:1].assign(Right=PATHS.Left[0])]), **NAMED, subject_part=2)
+    found = tables(
+        pd.concat([PATHS, PATHS[:1].assign(Right=PATHS.Left[0], **{"Out put": 9})]), **NAMED, subject_part=2
+    )
     pd.testing.assert_frame_equal(found["groups"], expected)
     assert select(found["identification"], metric="rank_1").trials.item() == 32
+
+
+def test_samples_numbered_on_each_side_are_not_taken_for_copies(expected):
+    table = CLEAN.assign(reference_sample=ROWS % 4, probe_sample=(COLUMNS - 1) % 4)
+    pd.testing.assert_frame_equal(tables(table)["groups"], expected)
+
+
+def test_bobs_finger_ids_are_split_into_people(tmp_path):
+    ids = [f"{person}_{finger}" for person in "123" for finger in "LR"]
+    (tmp_path / "scores").write_text("".join(f"{a} {b} {b}_2 {(a == b) + 0.5}\n" for a in ids for b in ids))
+    row = tables(tmp_path / "scores", subject_pattern=r"(?P<subject>\d+)_(?P<finger>.+)")["performance"].iloc[
+        0
+    ]
+    assert (row.subjects, row.genuine, row.impostor, row.same_person_pairs) == (3, 6, 24, 6)
 
 
 @pytest.mark.parametrize("own_fingers", [False, True])

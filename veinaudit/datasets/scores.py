@@ -196,7 +196,8 @@ def _samples(
     samples = both.iloc[np.unique(rows, return_index=True)[1]].reset_index(drop=True)
     samples, rows = samples.rename(columns={"sample": "name", "template": "name"}), rows.reshape(2, -1)
     if format.subject_part or format.subject_pattern:
-        samples = samples.assign(**_from_paths(samples["subject"], format))
+        found = _from_paths(samples["subject"], format)
+        samples = samples.assign(**found.drop(columns=["name"] * ("name" in samples)))
     if "finger" in samples:
         samples["finger"] = samples["finger"].map(
             {name: loose_id(name) for name in samples["finger"].unique()}
@@ -310,24 +311,26 @@ def read_scores(
         "finger" not in samples and (np.equal(*pd.factorize(samples["subject"])[0][rows]) & ~genuine).any()
     )
     named = "name" in samples and not unknown_fingers and pairs.duplicated().mean() < 0.05
-    itself = (rows[0] == rows[1]) & named
-    if itself.any():
-        notes.append(f"{count(itself.sum(), 'score')} of a sample against itself left out.")
     trials = {}
     for column in scores:
         values = to_numbers(table[column], label)
-        refuse(
-            label,
-            [
-                (row, f"{column} is infinite; leave it blank to count a failure")
-                for row in table.index[np.isinf(values)]
-            ],
-        )
+        cause = f"{column} is infinite; leave it blank to count a failure"
+        refuse(label, [(row, cause) for row in table.index[np.isinf(values)]])
         for method in methods.unique():
-            keep = (methods == method).to_numpy() & ~itself
+            keep = (methods == method).to_numpy()
             name = " ".join(filter(None, [method, column if len(scores) > 1 else ""])) or "matcher"
+            itself, distinct = keep & named & (rows[0] == rows[1]), named
+            if itself.any():
+                # Each side may number its samples from 1, so equal names must also score as copies do.
+                alike = pd.Series(-values if format.distances else values)
+                distinct = bool(alike[itself].median() >= alike[keep & genuine & ~itself].quantile(0.9))
+                if distinct:
+                    keep = keep & ~itself
+                    notes.append(
+                        f"{name}: left out {count(itself.sum(), 'score')} of a sample against itself."
+                    )
             chunk = (rows[0, keep], rows[1, keep], values[keep], genuine[keep])
-            trials[name] = listed_trials(samples, chunk, has_samples=named, distances=format.distances)
+            trials[name] = listed_trials(samples, chunk, has_samples=distinct, distances=format.distances)
     return trials, people, notes
 
 
