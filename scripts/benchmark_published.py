@@ -1,6 +1,7 @@
 """The Idiap preset beside bob.bio.vein, on one core: agreement on real images, and speed.
 
-bob needs hours for a data set, so its totals are extrapolated from a sample.
+bob needs hours for a data set, so its totals are extrapolated from a sample. Times are processor
+seconds on both sides, which other work on the machine disturbs less than it does the clock.
 """
 
 import argparse
@@ -40,9 +41,9 @@ def bob(peers, method, images):
 def seconds(function, *arguments, repeats=5):
     times = []
     for _ in range(repeats + 1):
-        start = time.perf_counter()
+        start = time.process_time()
         function(*arguments)
-        times.append(time.perf_counter() - start)
+        times.append(time.process_time() - start)
     return np.median(times[1:])  # the first call may compile
 
 
@@ -113,9 +114,9 @@ def whole_run(theirs):
             cv2.imwrite(str(folder / name), image)
         for name, rows in (("warm-up", table[:96]), ("all", table)):
             rows.to_csv(folder / f"{name}.csv", index=False)
-            start = time.perf_counter()
+            start = time.process_time()
             veinaudit.run(folder / f"{name}.csv", folder / name, methods=["mc"], jobs=1, quiet=True)
-        ours = time.perf_counter() - start
+        ours = time.process_time() - start
     total = 1440 * (theirs["prepare"] + theirs["extract"] + 1439 / 2 * theirs["match"])
     show("1,440 images to error rates, bob from 3 images", total, ours, 200)
 

@@ -12,12 +12,12 @@ from bob.bio.vein.config import maximum_curvature, repeated_line_tracking
 
 
 def timed(function, inputs):
-    """The results, and the median seconds that one took."""
+    """The results, and the median processor seconds that one took."""
     results, seconds = [], []
     for arguments in inputs:
-        start = time.perf_counter()
+        start = time.process_time()
         results.append(function(*arguments))
-        seconds.append(time.perf_counter() - start)
+        seconds.append(time.process_time() - start)
     return results, np.median(seconds)
 
 
