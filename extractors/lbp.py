@@ -21,17 +21,23 @@ def lbp_codes(image: np.ndarray, radius: tuple[float, float]) -> np.ndarray:
     return codes
 
 
-def lbp(image: np.ndarray, mask: np.ndarray, radius: tuple[float, float] = (3, 6), sigma: float = 1.0) -> np.ndarray:
+def lbp(
+    image: np.ndarray, mask: np.ndarray, radius: tuple[float, float] = (3, 6), sigma: float = 1.0
+) -> np.ndarray:
     """Counts of each uniform pattern inside `mask` (Ojala, Pietikäinen and Mäenpää, 2002).
 
     Returns uint8 (rows // 2, columns // 8, 32). Blocks wrap round at the bottom and the right.
     """
     down, across = BLOCK[0] // 2, BLOCK[1] // 2
     rows, columns = image.shape[0] // down, image.shape[1] // across
-    codes = lbp_codes(cv2.GaussianBlur(np.asarray(image, np.float32), (0, 0), 1.5 * sigma, sigmaY=sigma), radius)
+    codes = lbp_codes(
+        cv2.GaussianBlur(np.asarray(image, np.float32), (0, 0), 1.5 * sigma, sigmaY=sigma), radius
+    )
     r, c = np.nonzero(mask[: rows * down, : columns * across])
     slots = (r // down * columns + c // across) * len(_CODES) + codes[r, c]
-    counts = np.bincount(slots, minlength=rows * columns * len(_CODES)).reshape(rows, columns, -1)[..., UNIFORM]
+    counts = np.bincount(slots, minlength=rows * columns * len(_CODES)).reshape(rows, columns, -1)[
+        ..., UNIFORM
+    ]
     counts = counts.astype(np.uint8)
     counts += np.roll(counts, -1, axis=0)
     return counts + np.roll(counts, -1, axis=1)

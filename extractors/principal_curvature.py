@@ -9,7 +9,12 @@ SPECK_PIXELS = 20
 
 
 def principal_curvature(
-    image: np.ndarray, mask: np.ndarray, sigma: float = 2.0, *, cutoff: float | None = None, share: float = 0.22
+    image: np.ndarray,
+    mask: np.ndarray,
+    sigma: float = 2.0,
+    *,
+    cutoff: float | None = None,
+    share: float = 0.22,
 ) -> np.ndarray:
     """Veins, as a bool array shaped like `image` (Choi, Song, Kim, Lee and Kim, 2009).
 

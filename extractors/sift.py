@@ -5,13 +5,10 @@ import numpy as np
 
 SQUEEZE = 0.65  # veins run along the finger, so shortening it turns more of them into corners
 SIZE = 4  # one scale for all descriptors, since the finger has one size
-RIM = 3
-SIGMA = 1.1
-EDGE = 15
-BLUR = 1.0
+RIM = 3  # pixels inside the outline where no keypoint may lie
 
 
-def sift(image: np.ndarray, mask: np.ndarray, limit: int = 96) -> tuple[np.ndarray, np.ndarray]:
+def sift(image: np.ndarray, mask: np.ndarray, limit: int = 80) -> tuple[np.ndarray, np.ndarray]:
     """The strongest keypoints (Lowe, 2004; Arandjelović and Zisserman, 2012). There may be none.
 
     `image` is a horizontal finger in [0, 1], about 64 rows high. Returns (n, 2) rows and columns,
@@ -19,11 +16,16 @@ def sift(image: np.ndarray, mask: np.ndarray, limit: int = 96) -> tuple[np.ndarr
     """
     rows, columns = image.shape
     width = round(columns * SQUEEZE)
-    smooth = cv2.GaussianBlur(np.asarray(image, np.float32), (0, 1), BLUR)
-    grey = np.clip(cv2.resize(smooth, (width, rows), interpolation=cv2.INTER_AREA) * 255, 0, 255).astype(np.uint8)
-    away_from_outline = cv2.erode(mask.astype(np.uint8), None, iterations=RIM, borderValue=0)
-    detector = cv2.SIFT.create(contrastThreshold=0.005, edgeThreshold=EDGE, sigma=SIGMA)
-    found = detector.detect(grey, cv2.resize(away_from_outline, (width, rows), interpolation=cv2.INTER_NEAREST))
+    smooth = cv2.GaussianBlur(np.asarray(image, np.float32), (0, 1), 1)
+    grey = np.clip(cv2.resize(smooth, (width, rows), interpolation=cv2.INTER_AREA) * 255, 0, 255).astype(
+        np.uint8
+    )
+    away_from_outline = cv2.erode(mask.astype(np.uint8), np.ones((2 * RIM + 1,) * 2), borderValue=(0,))
+    # Veins are faint, thin and long, and the default thresholds reject nearly all of them.
+    detector = cv2.SIFT.create(contrastThreshold=0.005, edgeThreshold=15, sigma=1.1)
+    found = detector.detect(
+        grey, cv2.resize(away_from_outline, (width, rows), interpolation=cv2.INTER_NEAREST)
+    )
     # The detector repeats a place for each of its orientations.
     strongest = sorted(found, key=lambda keypoint: (-keypoint.response, keypoint.pt))
     places = sorted(list(dict.fromkeys((round(k.pt[0]), round(k.pt[1])) for k in strongest))[:limit])

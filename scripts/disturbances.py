@@ -48,7 +48,9 @@ def band(edges: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
 
 def repose(crop: np.ndarray, rng: np.random.Generator, shape: tuple[int, int] = (160, 288)) -> np.ndarray:
     """Wrap a cropped, horizontal finger round a cylinder; roll, tilt and bend it; change the scanner."""
-    slide, lift, tilt, roll, twist, bend, zoom, pitch = rng.normal(0, (0.1, 0.03, 0.04, 0.17, 0.07, 0.03, 0.03, 0.03))
+    slide, lift, tilt, roll, twist, bend, zoom, pitch = rng.normal(
+        0, (0.1, 0.03, 0.04, 0.17, 0.07, 0.03, 0.03, 0.03)
+    )
     rows, columns = np.mgrid[: shape[0], : shape[1]]
     rows, columns = (rows - shape[0] / 2) * 2 / shape[1] - lift, columns * 2 / shape[1] - 1
     along = (columns + tilt * rows) * (1 + zoom + pitch * columns) + slide

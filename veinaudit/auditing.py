@@ -45,31 +45,57 @@ def audit(
     layout = {name: value for name in ScoreFormat.model_fields if (value := options.pop(name, None))}
     if isinstance(scores, Path | str) and Path(scores).is_dir():
         if layout or samples is not None:
-            raise InputError("A run describes its own scores. Leave out the options that name columns or samples.")
+            raise InputError(
+                "A run describes its own scores. Leave out the options that name columns or samples."
+            )
         return _audit_run(Path(scores), out, subjects, config, options, paper_tables, jobs, quiet)
     settings, format = resolve(config, options), validated(ScoreFormat, layout)
-    if unused := set(options) - set(AuditSettings.model_fields) - {k for k, v in options.items() if v is None}:
+    if (
+        unused := set(options)
+        - set(AuditSettings.model_fields)
+        - {k for k, v in options.items() if v is None}
+    ):
         raise InputError(f"{', '.join(sorted(unused))} applies to images, not to a file of scores.")
     if isinstance(scores, np.ndarray) or str(scores).endswith(".npy"):
         trials, people, notes = _read_matrix(scores, samples, format, settings)
     elif samples is not None:
         raise InputError("--samples goes with a .npy matrix. A list of scores names its own subjects.")
     else:
-        trials, people, notes = read_scores(scores if isinstance(scores, pd.DataFrame) else Path(scores), format)
+        trials, people, notes = read_scores(
+            scores if isinstance(scores, pd.DataFrame) else Path(scores), format
+        )
     if subjects is not None:
         everyone = list(dict.fromkeys(subject for each in trials.values() for subject in each.subjects))
         people, more = with_table(people, subjects, everyone, settings)
         notes += more
-    synthetic = people is not None and any(people.get(c, pd.Series()).isin(["synthetic", "yes"]).any() for c in ("data", "synthetic"))
+    synthetic = people is not None and any(
+        people.get(c, pd.Series()).isin(["synthetic", "yes"]).any() for c in ("data", "synthetic")
+    )
     record = {"input_digest": _digest(scores, people), "score_format": plain(format)}
     with store.claim(out), hire(jobs, quiet) as workers:
-        conclude(out, trials, people, settings, Context(synthetic=synthetic, notes=notes), record, workers, paper_tables)
+        conclude(
+            out,
+            trials,
+            people,
+            settings,
+            Context(synthetic=synthetic, notes=notes),
+            record,
+            workers,
+            paper_tables,
+        )
         store.publish(out, {})
         return load(out)
 
 
 def _audit_run(
-    folder: Path, out: Path, subjects: Source | None, config: Path | str | None, options: dict, paper: bool, jobs: int | None, quiet: bool
+    folder: Path,
+    out: Path,
+    subjects: Source | None,
+    config: Path | str | None,
+    options: dict,
+    paper: bool,
+    jobs: int | None,
+    quiet: bool,
 ) -> Result:
     experiment, record = reopen(folder), store.read_record(folder)
     before, in_place = experiment.settings, out.resolve() == folder.resolve()
@@ -77,18 +103,26 @@ def _audit_run(
     fixed = set(Settings.model_fields) - set(AuditSettings.model_fields) - {"methods"}
     changed = [name for name in sorted(fixed) if getattr(settings, name) != getattr(before, name)]
     if changed or not set(settings.methods) <= set(before.methods):
-        raise InputError(f"{folder} was scored with another {(changed or ['method'])[0]}. Use `veinaudit run` to change that.")
+        raise InputError(
+            f"{folder} was scored with another {(changed or ['method'])[0]}. Use `run` to change that."
+        )
     dataset = experiment.dataset
     if subjects is not None:
         people, notes = with_table(dataset.people, subjects, list(dataset.people.index), settings)
         dataset = replace(dataset, people=people, notes=list(dict.fromkeys([*dataset.notes, *notes])))
     experiment = replace(experiment, dataset=dataset, settings=settings)
     with store.claim(out) as staging, hire(jobs, quiet) as workers:
-        experiment.stage(out, {"input_digest": store.digest(record["input_digest"], dataset.people.to_csv())}, workers, paper, in_place)
+        experiment.stage(
+            out,
+            {"input_digest": store.digest(record["input_digest"], dataset.people.to_csv())},
+            workers,
+            paper,
+            in_place,
+        )
         for name in ("private/outlines.png", "private/identical_images.csv"):
             if in_place and (out / name).exists():
                 shutil.copyfile(out / name, staging / name)
-        store.publish(out, {name: experiment.matrices[name] for name in settings.methods if in_place})
+        store.publish(out, experiment.matrices if in_place else {})
         return load(out)
 
 
@@ -99,7 +133,11 @@ def with_table(
     given = read_people(table, everyone, settings.named_attributes)
     if people is None:
         return given, given.attrs["notes"]
-    replaced = [f"The table of people replaces the {name} that came with the scores." for name in given if name in people]
+    replaced = [
+        f"The table of people replaces the {name} that came with the scores."
+        for name in given
+        if name in people
+    ]
     return given.join(people.drop(columns=given.columns, errors="ignore")), given.attrs["notes"] + replaced
 
 
@@ -111,8 +149,12 @@ def read_samples(source: Source, settings: Settings) -> tuple[pd.DataFrame, pd.D
     if "hand" in table and "finger" in table:
         labels["finger"] = one_spelling(table.pop("hand")) + "_" + labels["finger"]
     described = table.drop(columns=["path", "finger", "session", "sample", "certainty"], errors="ignore")
-    described = described.drop(columns=described.filter(like="failure_").columns).assign(subject=labels["subject"])
-    people, more = collect_people(described, list(labels["subject"].unique()), settings.named_attributes, per_sample=True)
+    described = described.drop(columns=described.filter(like="failure_").columns).assign(
+        subject=labels["subject"]
+    )
+    people, more = collect_people(
+        described, list(labels["subject"].unique()), settings.named_attributes, per_sample=True
+    )
     refuse(table_name(source), problems + more)
     return labels.reset_index(drop=True), people
 
@@ -121,10 +163,16 @@ def _read_matrix(
     scores: Any, samples: Source | None, format: ScoreFormat, settings: Settings
 ) -> tuple[dict[str, Trials], pd.DataFrame | None, list[str]]:
     if samples is None:
-        raise InputError("A score matrix needs its table of samples, a row for each of its rows: give --samples.")
+        raise InputError(
+            "A score matrix needs its table of samples, a row for each of its rows: give --samples."
+        )
     labels, people = read_samples(samples, settings)
     matrix = scores if isinstance(scores, np.ndarray) else Path(scores)
-    return {"scores": matrix_trials(matrix, labels, distances=format.distances)}, people, people.attrs["notes"]
+    return (
+        {"scores": matrix_trials(matrix, labels, distances=format.distances)},
+        people,
+        people.attrs["notes"],
+    )
 
 
 def _digest(scores: Any, people: pd.DataFrame | None) -> str:

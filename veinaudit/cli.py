@@ -2,6 +2,7 @@
 
 import inspect
 import sys
+import warnings
 from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
@@ -37,7 +38,11 @@ COHORT = {
 METHOD = {"methods": (Texts, "--method", "lbp, mc, pc, sift, wld, rlt or fused. Repeatable.")}
 IMAGES = {
     "orientation": (str, "--orientation", "horizontal or vertical. Default: found from the images."),
-    "cropped": (bool, "--cropped/--raw", "Whether fingers fill their frames. Default: found from the images."),
+    "cropped": (
+        bool,
+        "--cropped/--raw",
+        "Whether fingers fill their frames. Default: found from the images.",
+    ),
 }
 MATCHING = {
     "preset": (str, "--preset", "A published pipeline: idiap, salzburg or salzburg-enhanced."),
@@ -47,13 +52,21 @@ MATCHING = {
 }
 AUDITING = {
     "config": (Path, "--config", "A TOML file of settings, such as an earlier run's settings.toml."),
-    "same_person_impostors": (bool, "--same-person-impostors", "Count a person's other fingers as impostors."),
+    "same_person_impostors": (
+        bool,
+        "--same-person-impostors",
+        "Count a person's other fingers as impostors.",
+    ),
     "attributes": (Texts, "--attribute", "A column to audit. Repeatable. Default: all."),
     "intersections": (Texts, "--intersection", "Columns to cross, as in age,gender. Repeatable."),
     "age_cuts": (list[float], "--age-cut", "Repeatable. Default: 45."),
     "operating_points": (Texts, "--operating-point", "eer, fmr=0.001, fnmr=0.01 and so on. Repeatable."),
     "threshold": (float, "--threshold", "A fixed threshold for the findings and the gate."),
-    "max_ratio": (float, "--max-ratio", "Exit 3 if a group's errors are shown to exceed this ratio, 4 if unclear."),
+    "max_ratio": (
+        float,
+        "--max-ratio",
+        "Exit 3 if a group's errors are shown to exceed this ratio, 4 if unclear.",
+    ),
 }
 SCORE_FILE = {
     "samples": (Path, "--samples", "The table of samples that goes with a .npy matrix."),
@@ -75,12 +88,18 @@ def command(shared: dict[str, tuple]) -> Callable[[Callable], Callable]:
 
     def register(function: Callable) -> Callable:
         def call(**given: Any) -> None:
-            function(**{name: value for name, value in given.items() if value is not None or name not in shared})
+            function(
+                **{name: value for name, value in given.items() if value is not None or name not in shared}
+            )
 
         parameters = list(inspect.signature(function).parameters.values())[:-1]
         for name, (kind, flags, text) in shared.items():
             option = Option(None, *flags.split(), help=text, show_default=False)
-            parameters.append(inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=option, annotation=kind | None))
+            parameters.append(
+                inspect.Parameter(
+                    name, inspect.Parameter.KEYWORD_ONLY, default=option, annotation=kind | None
+                )
+            )
         call.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
         return app.command(function.__name__, help=function.__doc__)(call)
 
@@ -97,12 +116,16 @@ def demo(out: Out, **options: Any) -> None:
 def run(
     datasets: Annotated[list[Path], Argument(help="Manifests, or folders of known data sets.")],
     out: Out,
-    subjects: Annotated[list[Path] | None, Option(help="A table of people; or one for each data set.")] = None,
+    subjects: Annotated[
+        list[Path] | None, Option(help="A table of people; or one for each data set.")
+    ] = None,
     **options: Any,
 ) -> None:
     """Extract templates, score the pairs and audit the errors."""
     if len(datasets) == 1 and len(subjects or ()) < 2:
-        _finish([veinaudit.run(datasets[0], out, subjects=subjects[0] if subjects else None, **options)], options)
+        _finish(
+            [veinaudit.run(datasets[0], out, subjects=subjects[0] if subjects else None, **options)], options
+        )
     else:
         _finish(list(veinaudit.run_each(datasets, out, subjects=subjects or (), **options).values()), options)
 
@@ -129,7 +152,11 @@ def paper(
     _finish([veinaudit.paper(dataset, out, subjects=subjects, **options)], options)
 
 
-@command(COHORT | {"fingers": (int, "--fingers", "Default: 6."), "samples": (int, "--samples", "Default: 4.")} | RUNNING)
+@command(
+    COHORT
+    | {"fingers": (int, "--fingers", "Default: 6."), "samples": (int, "--samples", "Default: 4.")}
+    | RUNNING
+)
 def synth(out: Out, **options: Any) -> None:
     """Write synthetic finger images and their manifest."""
     manifest = veinaudit.synth(out, **options)
@@ -152,7 +179,9 @@ def manifest(
 def compare(
     a: Path,
     b: Path,
-    out: Annotated[Path | None, Option("--out", "-o", help="The picture. Default: a new comparison*.png.")] = None,
+    out: Annotated[
+        Path | None, Option("--out", "-o", help="The picture. Default: a new comparison*.png.")
+    ] = None,
     **options: Any,
 ) -> None:
     """Score two images with each method, and draw why."""
@@ -179,6 +208,7 @@ def _finish(results: list["veinaudit.Result"], options: dict[str, Any]) -> None:
 
 def main() -> None:
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]  # labels may be in any script
+    warnings.filterwarnings("ignore", module="joblib")  # it advises on tasks that an error has cancelled
     try:
         app()
     except (InputError, OSError) as error:

@@ -34,7 +34,9 @@ def compare(
     `picture` is a new PNG file that shows the outlines, the aligned vein maps and the SIFT matches.
     """
     if unknown := [name for name in methods if name not in METHODS]:
-        raise InputError(f"Two images cannot be compared by {unknown[0]!r}. Choose from {', '.join(METHODS)}.")
+        raise InputError(
+            f"Two images cannot be compared by {unknown[0]!r}. Choose from {', '.join(METHODS)}."
+        )
     if picture and (os.path.lexists(picture) or Path(picture).suffix.lower() != ".png"):
         raise InputError(f"The picture must be a .png file that does not exist yet, unlike {picture}.")
     files = [Path(path).read_bytes() for path in (a, b)]
@@ -62,7 +64,10 @@ def compare(
             for name, image, finger in zip("AB", images, fingers, strict=True)
         ]
         rows = [np.hstack(outlines), _vein_row(pairs.get("mc")), _keypoint_row(fingers, pairs.get("sift"))]
-        save(caption(np.vstack(rows), "   ".join(f"{name} {score:.3f}" for name, score in scores.items())), Path(picture))
+        save(
+            caption(np.vstack(rows), "   ".join(f"{name} {score:.3f}" for name, score in scores.items())),
+            Path(picture),
+        )
     return scores
 
 
@@ -73,7 +78,12 @@ def _vein_row(pair: np.ndarray | None) -> np.ndarray:
         rows, columns = np.nonzero(a)
         shifts = elastic.alignment(*pair)
         down, right = shifts[columns * len(shifts) // elastic.COLUMNS].T
-        inside = (rows + down >= 0) & (rows + down < len(a)) & (columns + right >= 0) & (columns + right < a.shape[1])
+        inside = (
+            (rows + down >= 0)
+            & (rows + down < len(a))
+            & (columns + right >= 0)
+            & (columns + right < a.shape[1])
+        )
         moved[(rows + down)[inside], (columns + right)[inside]] = True
     colours = np.array([(0, 0, 0), ORANGE, BLUE, WHITE], np.uint8)
     titles = ("Veins as placed (A orange, B blue, both white)", "Veins aligned, strip by strip")

@@ -26,10 +26,16 @@ class Settings(AuditSettings):
     @property
     def named_attributes(self) -> list[str]:
         """Columns that the user asked for, and that are kept even if they could single people out."""
-        return [*(self.attributes or ()), *self.cuts, *(name for names in self.intersections or () for name in names)]
+        return [
+            *(self.attributes or ()),
+            *self.cuts,
+            *(name for names in self.intersections or () for name in names),
+        ]
 
 
-def resolve(config: Path | str | None, changes: dict[str, Any], base: dict[str, Any] | None = None) -> Settings:
+def resolve(
+    config: Path | str | None, changes: dict[str, Any], base: dict[str, Any] | None = None
+) -> Settings:
     """`changes` that are not None win over the file `config`, which wins over `base`."""
     try:
         stored = tomllib.loads(Path(config).read_text(encoding="utf-8-sig")) if config else {}

@@ -44,7 +44,9 @@ def run_embeddings(
     settings = resolve(config, options | {"methods": [name]})
     samples, people = read_samples(manifest, settings)
     if vectors.ndim != 2 or len(vectors) != len(samples) or vectors.dtype.kind not in "fiu":
-        raise InputError(f"Give a row of numbers for each of the {len(samples):,} samples, not shape {vectors.shape}.")
+        raise InputError(
+            f"Give a row of numbers for each of the {len(samples):,} samples, not shape {vectors.shape}."
+        )
     notes = people.attrs["notes"]
     if subjects is not None:
         people, more = with_table(people, subjects, list(people.index), settings)
@@ -52,7 +54,9 @@ def run_embeddings(
     if "finger" not in samples:
         notes = [*notes, "The manifest names no finger, so every pair of one subject's samples is genuine."]
     samples = samples.reindex(columns=["subject", "finger", "session"], fill_value="1")
-    order = sorted(samples.index, key=[[natural(label) for label in row] for row in samples.to_numpy()].__getitem__)
+    order = sorted(
+        samples.index, key=[[natural(label) for label in row] for row in samples.to_numpy()].__getitem__
+    )
     samples, vectors = samples.iloc[order].reset_index(drop=True), vectors[order].astype(float)
     samples["sample"] = (samples.groupby(list(samples)).cumcount() + 1).astype("str")
     samples.insert(0, "path", [f"embeddings[{row}]" for row in order])
@@ -62,13 +66,19 @@ def run_embeddings(
     experiment = Experiment(data, check(data, settings), {}, "embeddings, scored by cosine")
 
     contents = [store.digest(vector.tobytes(), SCALE) for vector in vectors]
-    made = Templates(np.array(contents, "S32"), failures, lambda row: np.rint(vectors[row] / lengths[row] * SCALE))
+    made = Templates(
+        np.array(contents, "S32"), failures, lambda row: np.rint(vectors[row] / lengths[row] * SCALE)
+    )
     method = Method(name, lambda image, mask: image, _cosine, symmetric=True, version="")
     with store.claim(out), hire(jobs, quiet, scheduler) as workers:
         check_room(out, len(samples), {name})
         splits = resolve_protocol(settings.protocol, experiment.labelled()).splits
-        experiment.matrices.update(score_all([method], {name: made}, splits, contents, False, out, workers)[0])
-        record = {"input_digest": store.digest(contents, samples.drop(columns="path").to_csv(), people.to_csv())}
+        experiment.matrices.update(
+            score_all([method], {name: made}, splits, contents, False, out, workers)[0]
+        )
+        record = {
+            "input_digest": store.digest(contents, samples.drop(columns="path").to_csv(), people.to_csv())
+        }
         experiment.stage(out, record, workers, paper=False)
         store.publish(out, experiment.matrices)
         return load(out)

@@ -34,7 +34,9 @@ class Experiment:
         return {name: matrix_trials(self.matrices[name], samples, splits, failed[name]) for name in failed}
 
     def labelled(self) -> Dataset:
-        return replace(self.dataset, samples=self.dataset.samples[["path", "subject", "finger", "session", "sample"]])
+        return replace(
+            self.dataset, samples=self.dataset.samples[["path", "subject", "finger", "session", "sample"]]
+        )
 
     def context(self) -> Context:
         dataset, samples = self.dataset, self.dataset.samples
@@ -49,35 +51,61 @@ class Experiment:
         tables = {title: table for title, table in tables.items() if len(table)}
         notes = [*dataset.notes, *protocol.notes]
         return Context(
-            dataset.name, dataset.synthetic, protocol.name, self.pipeline, notes, tables, dataset.known == "plusvein-fv3"
+            dataset.name,
+            dataset.synthetic,
+            protocol.name,
+            self.pipeline,
+            notes,
+            tables,
+            dataset.known == "plusvein-fv3",
         )
 
-    def stage(self, out: Path, record: dict[str, Any], workers: Workers, paper: bool, keep: bool = True) -> None:
+    def stage(
+        self, out: Path, record: dict[str, Any], workers: Workers, paper: bool, keep: bool = True
+    ) -> None:
         """Stage the audit and, if `keep`, what `reopen` needs besides the matrices."""
         dataset, staging = self.dataset, out / store.STAGING
         if keep:
             described = {name: getattr(dataset, name) for name in DESCRIPTION}
-            record = record | {"dataset": described, "pipeline": self.pipeline}
+            record = record | {"dataset": described, "pipeline": self.pipeline, "scored": list(self.matrices)}
             write_private(dataset.samples, staging, "samples")
             write_private(dataset.people, staging, "people")
             shared = dataset.people.drop(columns=dataset.samples.columns, errors="ignore")
-            write_table(dataset.samples.join(shared, on="subject"), staging / "private/samples.csv", dataset.synthetic)
-        conclude(out, self.trials(), dataset.people, self.settings, self.context(), record, workers, paper, dataset.samples)
+            write_table(
+                dataset.samples.join(shared, on="subject"), staging / "private/samples.csv", dataset.synthetic
+            )
+        conclude(
+            out,
+            self.trials(),
+            dataset.people,
+            self.settings,
+            self.context(),
+            record,
+            workers,
+            paper,
+            dataset.samples,
+        )
 
 
 def reopen(folder: Path) -> Experiment:
     record = store.read_record(folder)
     if "dataset" not in record:
-        raise InputError(f"{folder} holds an audit, but not its scores. Give the run or the score file instead.")
-    settings = resolve(None, record["settings"])
+        raise InputError(
+            f"{folder} holds an audit, but not its scores. Give the run or the score file instead."
+        )
+    settings = resolve(None, record["settings"] | {"methods": record["scored"]})
     matrices = {name: folder / "private" / "scores" / f"{name}.npy" for name in settings.methods}
     if lost := [path for path in matrices.values() if not path.is_file()]:
         raise InputError(f"{lost[0]} is gone. Run the command that made it again.")
     samples, people = read_private(folder, "samples"), read_private(folder, "people")
-    return Experiment(Dataset(samples=samples, people=people, **record["dataset"]), settings, matrices, record["pipeline"])
+    return Experiment(
+        Dataset(samples=samples, people=people, **record["dataset"]), settings, matrices, record["pipeline"]
+    )
 
 
 def identical_images(samples: pd.DataFrame, pixels: pd.Series) -> pd.DataFrame:
     """The samples whose pixels another sample shares, numbered by `copy_of` the first such row."""
     first = pd.Series(samples.index).groupby(pixels).transform("first")
-    return samples.assign(row=samples.index, copy_of=first.astype("Int64"))[pixels.duplicated(keep=False) & pixels.notna()]
+    return samples.assign(row=samples.index, copy_of=first.astype("Int64"))[
+        pixels.duplicated(keep=False) & pixels.notna()
+    ]

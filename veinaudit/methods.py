@@ -65,7 +65,7 @@ METHODS = {
         _vein_method("pc", extractors.principal_curvature, blur=1, sigma=2, share=0.2),
         Method("sift", _sift_template, keypoints.keypoint_scores, True, ""),
         _vein_method("wld", extractors.wide_line, blur=2, radius=5, threshold=0.02, max_count=30),
-        _vein_method("rlt", extractors.line_tracking, blur=2, walks=500, profile=7),
+        _vein_method("rlt", extractors.line_tracking, blur=2, walks=3000, profile=7, min_depth=0.05),
     )
 }
 
@@ -80,10 +80,14 @@ def built_in(name: str, preset: str | None = None) -> Method:
 
 def _squeeze(published: PresetMethod, image: np.ndarray, mask: np.ndarray) -> np.ndarray:
     """A full-size vein map at a bit a pixel. A final column of ones marks its width."""
-    return np.packbits(np.pad(_found(published.extract(image, mask)), ((0, 0), (0, 1)), constant_values=1), axis=1)
+    return np.packbits(
+        np.pad(_found(published.extract(image, mask)), ((0, 0), (0, 1)), constant_values=1), axis=1
+    )
 
 
 def _miura(max_shift: tuple[int, int], references: np.ndarray, probes: np.ndarray) -> np.ndarray:
     width = np.flatnonzero(np.unpackbits(references[0, 0]))[-1]
-    references, probes = (np.unpackbits(maps, axis=2, count=width).view(bool) for maps in (references, probes))
+    references, probes = (
+        np.unpackbits(maps, axis=2, count=width).view(bool) for maps in (references, probes)
+    )
     return miura_scores(references, probes, max_shift)

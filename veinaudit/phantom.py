@@ -37,13 +37,20 @@ def grow_finger(rng: np.random.Generator, contrast: float = 1.0) -> Finger:
 
 
 def _draw_vein(
-    canvas: np.ndarray, rng: np.random.Generator, start: np.ndarray, heading: float, steps: int, calibre: float
+    canvas: np.ndarray,
+    rng: np.random.Generator,
+    start: np.ndarray,
+    heading: float,
+    steps: int,
+    calibre: float,
 ) -> None:
     turns = np.convolve(rng.normal(0, 0.17, steps + 5), np.ones(6), "valid")
     headings = heading * 0.93 ** np.arange(steps) + turns  # a branch drifts back towards the axis
     points = start + 8 * np.cumsum(np.column_stack([np.cos(headings), np.sin(headings)]), axis=0)
     shade = int(rng.uniform(150, 255))
-    cv2.polylines(canvas, [np.int32(points * 16)], False, shade, round(calibre), cv2.LINE_AA, shift=4)
+    cv2.polylines(
+        canvas, [(points * 16).astype(np.int32)], False, shade, round(calibre), cv2.LINE_AA, shift=4
+    )
     if steps > 10:
         for fork in rng.integers(0, steps, rng.integers(1, 3)):
             away = rng.choice([-1, 1]) * rng.uniform(0.5, 1.3)
@@ -56,7 +63,9 @@ def photograph(
     """One raw uint8 picture. `unrest` scales how much the pose varies between pictures."""
     # Heavy tails: most people place a finger well, and now and then badly.
     spread = np.array([0.09, 0.05, 0.035, 0.13, 0.04, 0.012, 0.02, 0.015]) * unrest
-    slide, lift, tilt, roll, twist, bend, zoom, pitch = (spread * np.clip(rng.standard_t(5, 8), -3, 3)).tolist()
+    slide, lift, tilt, roll, twist, bend, zoom, pitch = (
+        spread * np.clip(rng.standard_t(5, 8), -3, 3)
+    ).tolist()
     rows, columns = (((np.arange(n) - n / 2) * FRAME / shape[1]).astype(np.float32) for n in shape)
     rows = rows[:, None] - lift
     along = (columns + tilt * rows) * (1 + zoom + pitch * columns) + slide
@@ -72,7 +81,9 @@ def photograph(
         filling = _drift(rng, shape, 0.3)  # veins fill and empty between pictures
         absorbed += cv2.remap(shell, *place, cv2.INTER_LINEAR) * (1 - sine**8) * filling
 
-    tissue = _drift(rng, shape, 0.012, (14, 24)) * (0.36 + 0.16 * joints + 0.14 * np.clip(offset**2, 0, 1) ** 2)
+    tissue = _drift(rng, shape, 0.012, (14, 24)) * (
+        0.36 + 0.16 * joints + 0.14 * np.clip(offset**2, 0, 1) ** 2
+    )
     lit = tissue * np.exp(-finger.contrast * absorbed) * _drift(rng, shape, 0.12) * rng.uniform(0.8, 1.25)
     rig = 0.05 + 0.45 * np.exp(-(((np.abs(rows + lift) + rows[0, 0] + lift + 0.04) / 0.015) ** 2))
     cover = np.clip((1 - np.abs(offset)) * 25 + 0.5, 0, 1)

@@ -21,8 +21,12 @@ ORANGE, BLUE, WHITE = (0, 159, 230), (233, 180, 86), (255, 255, 255)  # as OpenC
 
 
 def panel(image: np.ndarray, size: tuple[int, int] = PANEL) -> np.ndarray:
-    grey = cv2.resize(np.asarray(image, np.float32), size[::-1], interpolation=cv2.INTER_AREA if len(image) > size[0] else cv2.INTER_LINEAR)
-    return cv2.cvtColor(np.uint8(255 * grey / max(grey.max(), 1e-6)), cv2.COLOR_GRAY2BGR)
+    grey = cv2.resize(
+        np.asarray(image, np.float32),
+        size[::-1],
+        interpolation=cv2.INTER_AREA if len(image) > size[0] else cv2.INTER_LINEAR,
+    )
+    return cv2.cvtColor(cv2.convertScaleAbs(grey, alpha=255 / max(grey.max(), 1e-6)), cv2.COLOR_GRAY2BGR)
 
 
 def outlined(image: np.ndarray, edges: np.ndarray, size: tuple[int, int] = PANEL) -> np.ndarray:
@@ -48,7 +52,9 @@ def draw_sheet(samples: pd.DataFrame, settings: Settings, synthetic: bool, path:
     """Outlines and vein maps: the least certain images first, then a last line of typical ones."""
     ranked = samples.sort_values("certainty", kind="stable")
     if len(ranked) > SHOWN:
-        ranked = pd.concat([ranked[: SHOWN - ACROSS], ranked[max(SHOWN - ACROSS, len(ranked) // 2) :][:ACROSS]])
+        ranked = pd.concat(
+            [ranked[: SHOWN - ACROSS], ranked[max(SHOWN - ACROSS, len(ranked) // 2) :][:ACROSS]]
+        )
     cells = [_cell(row, sample["path"], sample["certainty"], settings) for row, sample in ranked.iterrows()]
     cells += [np.zeros_like(cells[0])] * (-len(cells) % ACROSS)
     sheet = np.vstack([np.hstack(cells[first : first + ACROSS]) for first in range(0, len(cells), ACROSS)])
@@ -67,7 +73,10 @@ def _cell(row: object, path: str, certainty: float, settings: Settings) -> np.nd
             left[cv2.Canny(panel(mask), 100, 200) > 0] = ORANGE
         else:
             finger = normalise(image, bool(settings.cropped))
-            left, veins = outlined(image, finger.edges), unpack(METHODS["mc"].extract(finger.image, finger.mask))
+            left, veins = (
+                outlined(image, finger.edges),
+                unpack(METHODS["mc"].extract(finger.image, finger.mask)),
+            )
         right = panel(veins)
     except AcquisitionError as error:
         remark = f"failed: {error}"

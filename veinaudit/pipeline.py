@@ -66,7 +66,7 @@ def run(
             check_pixel_limit(paths)
             experiment = _recognise(data, contents, settings, matched, out, record, workers)
             experiment.stage(out, record, workers, paper_tables)
-            store.publish(out, {name: experiment.matrices[name] for name in settings.methods})
+            store.publish(out, experiment.matrices)
         return load(out)
 
 
@@ -81,7 +81,9 @@ def check(data: Dataset, settings: Settings) -> Settings:
     if len(fingers) < 2:
         raise InputError("All images are of one finger, so there is no impostor pair to score.")
     if len(data.people) < 2 and not same_person:
-        raise InputError("All images are of one person. Add --same-person-impostors to compare their fingers.")
+        raise InputError(
+            "All images are of one person. Add --same-person-impostors to compare their fingers."
+        )
     cropped = data.cropped if settings.cropped is None else settings.cropped
     found = {"protocol": protocol.name, "same_person_impostors": same_person, "cropped": cropped}
     return settings.model_copy(update=found)
@@ -99,33 +101,50 @@ def _finished(out: Path, job: str) -> bool:
 
 
 def _recognise(
-    data: Dataset, contents: list[str], settings: Settings, methods: list[Method], out: Path, record: dict, workers: Workers
+    data: Dataset,
+    contents: list[str],
+    settings: Settings,
+    methods: list[Method],
+    out: Path,
+    record: dict,
+    workers: Workers,
 ) -> Experiment:
     paths, private = list(data.samples["path"]), out / store.STAGING / "private"
     with timed(record, "extraction"):
         settings = templates.survey(paths, contents, settings)
-        made = templates.extract_all(paths, contents, methods, settings, out / store.CACHE / "templates", workers)
+        made = templates.extract_all(
+            paths, contents, methods, settings, out / store.CACHE / "templates", workers
+        )
     for name in (method.name for method in methods):
         if (made[name].failures == "").sum() < 2:
             reasons = pd.Series(made[name].failures).loc[lambda reason: reason != ""].value_counts()
             listed = ", ".join(f"{reason} ({n:,})" for reason, n in reasons.items())
-            raise InputError(f"{name} can use fewer than two images: {listed}. Check --orientation and --cropped.")
+            raise InputError(
+                f"{name} can use fewer than two images: {listed}. Check --orientation and --cropped."
+            )
     facts = made[templates.FACTS]
     certainty, pixels = np.array(
         [(0, np.nan) if failure else facts.load(index) for index, failure in enumerate(facts.failures)]
     ).T
     with timed(record, "matching"):
         splits = resolve_protocol(settings.protocol, data).splits
-        matrices, failures = score_all(methods, made, splits, contents, "fused" in settings.methods, out, workers)
+        matrices, failures = score_all(
+            methods, made, splits, contents, "fused" in settings.methods, out, workers
+        )
 
     copies = identical_images(data.samples, pd.Series(pixels))
     write_table(copies, private / "identical_images.csv", data.synthetic)
-    samples = data.samples.assign(certainty=certainty.round(3), **{f"failure_{m}": failures[m] for m in settings.methods})
+    samples = data.samples.assign(
+        certainty=certainty.round(3), **{f"failure_{m}": failures[m] for m in settings.methods}
+    )
     draw_sheet(samples, settings, data.synthetic, private / "outlines.png")
     notes = [*data.notes, *[fusion.NOTE] * ("fused" in settings.methods)]
     if len(copies):
         notes.append(f"{count(len(copies), 'image')} are identical to another. They are scored as labelled.")
-    return Experiment(replace(data, samples=samples, notes=notes), settings, matrices, _pipeline(settings, methods))
+    matrices = {name: matrices[name] for name in settings.methods}  # the others only served fused
+    return Experiment(
+        replace(data, samples=samples, notes=notes), settings, matrices, _pipeline(settings, methods)
+    )
 
 
 def _pipeline(settings: Settings, methods: list[Method]) -> str:

@@ -19,12 +19,21 @@ from veinaudit.synthetic import synth
 
 
 def demo(
-    out: Path | str, *, people: int = 60, seed: int = 0, age_effect: float = 1.0, jobs: int | None = None, quiet: bool = False, **options: Any
+    out: Path | str,
+    *,
+    people: int = 60,
+    seed: int = 0,
+    age_effect: float = 1.0,
+    jobs: int | None = None,
+    quiet: bool = False,
+    **options: Any,
 ) -> Result:
     """Draw a synthetic cohort into `out/private/cohort`, and run it with the paper's tables."""
     out = Path(out)
     with store.claim(out):
-        manifest = synth(out / "private/cohort", people=people, seed=seed, age_effect=age_effect, jobs=jobs, quiet=quiet)
+        manifest = synth(
+            out / "private/cohort", people=people, seed=seed, age_effect=age_effect, jobs=jobs, quiet=quiet
+        )
     methods = options.pop("methods", None) or [*MEMBERS, "fused"]
     return run(manifest, out, methods=methods, paper_tables=True, jobs=jobs, quiet=quiet, **options)
 
@@ -50,8 +59,12 @@ def run_each(
         raise InputError("Give --subjects once for all the data sets, or once for each, in their order.")
     tables = [*subjects] if len(subjects) > 1 else [subjects[0] if len(subjects) else None] * len(datasets)
     # Reading them all first also finds a fault in the last one before the first one runs.
-    names = [load_dataset(d, table, options.get("subset")).name for d, table in zip(datasets, tables, strict=True)]
-    folders = [f"{number}-{re.sub(r'[^0-9A-Za-z]+', '-', name).strip('-')}" for number, name in enumerate(names, 1)]
+    names = [
+        load_dataset(d, table, options.get("subset")).name for d, table in zip(datasets, tables, strict=True)
+    ]
+    folders = [
+        f"{number}-{re.sub(r'[^0-9A-Za-z]+', '-', name).strip('-')}" for number, name in enumerate(names, 1)
+    ]
     with store.claim(out) as staging:
         results = {
             folder: run(dataset, out / folder, subjects=table, **options)

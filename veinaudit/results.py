@@ -59,7 +59,9 @@ class Result:
         table = self.performance.filter(["method", "genuine", "impostor", *HEADINGS]).rename(columns=HEADINGS)
         rates = table.to_string(index=False, float_format=lambda rate: f"{rate:.3%}", na_rep="undefined")
         paragraphs = [textwrap.fill(text, 100) for text in (*self.findings, *self.notes)]
-        return "\n\n".join([*[SYNTHETIC] * self.synthetic, rates, *paragraphs, f"Report: {self.folder / 'report.html'}"])
+        return "\n\n".join(
+            [*[SYNTHETIC] * self.synthetic, rates, *paragraphs, f"Report: {self.folder / 'report.html'}"]
+        )
 
 
 def load(folder: Path | str) -> Result:
@@ -75,7 +77,9 @@ def read_private(folder: Path, name: str) -> pd.DataFrame:
     try:
         return pd.read_parquet(folder / "private" / f"{name}.parquet")
     except (OSError, ValueError):
-        raise InputError(f"{folder} has lost private/{name}.parquet. Run the command that made it again.") from None
+        raise InputError(
+            f"{folder} has lost private/{name}.parquet. Run the command that made it again."
+        ) from None
 
 
 def write_private(table: pd.DataFrame, folder: Path, name: str) -> None:
@@ -120,8 +124,11 @@ def conclude(
         with timed(record, "paper"):
             write_paper(evaluate(trials, people, settings, workers.jobs, paper=True), staging, context)
     for name, table in audit.private.items():
-        for column in table.filter(regex="row$") if samples is not None and "path" in samples else ():
-            table = table.assign(**{column.replace("row", "path"): samples["path"].to_numpy()[table[column]]})
+        if samples is not None:
+            paths = samples["path"].to_numpy()
+            table = table.assign(
+                **{c.replace("row", "path"): paths[table[c]] for c in table.filter(regex="row$")}
+            )
         write_table(table, staging / "private" / f"{name}.csv", context.synthetic)
     tables = audit.tables | {title.lower().replace(" ", "_"): t for title, t in context.extra_tables.items()}
     for name, table in tables.items():

@@ -49,13 +49,21 @@ def check_name(name: str) -> None:
 def check_room(out: Path, samples: int, names: set[str]) -> None:
     """Refuse a run that cannot fit, before any of it is done."""
     if samples > MAX_SAMPLES:
-        raise InputError(f"{samples:,} samples are more than the limit of {MAX_SAMPLES:,}. Split the data set.")
+        raise InputError(
+            f"{samples:,} samples are more than the limit of {MAX_SAMPLES:,}. Split the data set."
+        )
     matrix = 4 * samples**2
-    absent = [name for name in names if not any(p.exists() and 0 <= p.stat().st_size - matrix <= 32 * samples + 512 for p in _places(out, name))]
+    absent = [
+        name
+        for name in names
+        if not any(
+            p.exists() and 0 <= p.stat().st_size - matrix <= 32 * samples + 512 for p in _places(out, name)
+        )
+    ]
     needed, free = len(absent) * (matrix + TEMPLATE_BYTES * samples), shutil.disk_usage(out).free
     if needed > free:
         raise InputError(
-            f"Scores and templates need about {needed / 1e9:,.2f} GB, but {out} has {free / 1e9:,.2f} GB free."
+            f"The run needs about {needed / 1e9:,.2f} GB, but {out} has {free / 1e9:,.2f} GB free."
         )
 
 
@@ -76,9 +84,9 @@ def score_all(
     failures = {method.name: templates[method.name].failures for method in methods}
     cohort = np.zeros(len(contents), bool)
     if fused:
-        working = np.array([failures[name] == "" for name in fusion.MEMBERS])
-        cohort = fusion.pick_cohort(contents, working.any(axis=0))
-        failures["fused"] = np.where(working.any(axis=0), "", failures[fusion.MEMBERS[0]])
+        working = np.logical_or.reduce([failures[name] == "" for name in fusion.MEMBERS])
+        cohort = fusion.pick_cohort(contents, working)
+        failures["fused"] = np.where(working, "", failures[fusion.MEMBERS[0]])
     everyone = all((split.references & split.probes).all() for split in splits)
 
     def wanted(usable: np.ndarray, cohort: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
@@ -95,6 +103,10 @@ def score_all(
         tiles.fill_matrix(matrices[method.name], partial(own.stack, stacked), method, cells, workers)
         stacked.unlink(missing_ok=True)
     if fused:
-        keys = np.array([digest(*each) for each in zip(*(templates[m].keys for m in fusion.MEMBERS), strict=True)], "S32")
-        matrices["fused"] = fusion.fuse([matrices[m] for m in fusion.MEMBERS], cohort, keys, _places(out, "fused")[1])
+        keys = np.array(
+            [digest(*each) for each in zip(*(templates[m].keys for m in fusion.MEMBERS), strict=True)], "S32"
+        )
+        matrices["fused"] = fusion.fuse(
+            [matrices[m] for m in fusion.MEMBERS], cohort, keys, _places(out, "fused")[1]
+        )
     return matrices, failures

@@ -33,7 +33,9 @@ def code_version(*patterns: str) -> str:
 
 
 def product_version() -> str:
-    return code_version("veinaudit/**/*.py", "veinaudit/report/*.jinja", "extractors/*.py", "data_manifests/*.toml")
+    return code_version(
+        "veinaudit/**/*.py", "veinaudit/report/*.jinja", "extractors/*.py", "data_manifests/*.toml"
+    )
 
 
 @contextmanager
@@ -76,7 +78,11 @@ def publish(out: Path, scores: dict[str, Path], replace_all: bool = True) -> Non
 
     run.json goes first and comes back last, so a folder that has one is whole.
     """
-    moves = {path.relative_to(out / STAGING).as_posix(): path for path in (out / STAGING).rglob("*") if path.is_file()}
+    moves = {
+        path.relative_to(out / STAGING).as_posix(): path
+        for path in (out / STAGING).rglob("*")
+        if path.is_file()
+    }
     moves |= {f"private/scores/{method}.npy": path for method, path in scores.items()}
     before = owned(out)
     _refuse_foreign(out, [name for name in moves if name not in before and os.path.lexists(out / name)])
@@ -102,7 +108,9 @@ def owned(out: Path) -> set[str]:
 
 def read_record(folder: Path) -> dict[str, Any]:
     if not (folder / "run.json").is_file():
-        raise InputError(f"{folder} holds no finished run: it has no run.json. Run the same command to finish it.")
+        raise InputError(
+            f"{folder} holds no finished run: it has no run.json. Run the same command to finish it."
+        )
     return _read_json(folder / "run.json")
 
 

@@ -33,8 +33,15 @@ def synth(
     Gender and region have no effect on the images, and age has none when `age_effect` is 0.
     `size` is (rows, columns). The first half of each finger's samples is session 1.
     """
-    if min(people, samples, fingers) < 1 or fingers > len(FINGERS) or seed < 0 or not 0 <= age_effect < np.inf:
-        raise InputError("Give at least 1 person and sample, 1 to 6 fingers, and no negative seed or age effect.")
+    if (
+        min(people, samples, fingers) < 1
+        or fingers > len(FINGERS)
+        or seed < 0
+        or not 0 <= age_effect < np.inf
+    ):
+        raise InputError(
+            "Give at least 1 person and sample, 1 to 6 fingers, and no negative seed or age effect."
+        )
     out = Path(out)
     cohort = draw_cohort(people, np.random.default_rng(seed))
     manifest = cohort.merge(pd.DataFrame({"finger": FINGERS[:fingers]}), how="cross")
@@ -76,7 +83,9 @@ def draw_cohort(people: int, rng: np.random.Generator) -> pd.DataFrame:
     return cohort.assign(subject=[f"synthetic{number + 1:03d}" for number in rank]).reset_index(drop=True)
 
 
-def _draw_person(paths: list[Path], samples: int, contrast: float, seed: tuple[int, int], size: tuple[int, int]) -> None:
+def _draw_person(
+    paths: list[Path], samples: int, contrast: float, seed: tuple[int, int], size: tuple[int, int]
+) -> None:
     rng = np.random.default_rng(seed)
     contrast = float(contrast * np.exp(rng.normal(0, 0.1)))
     paths[0].parent.mkdir(parents=True, exist_ok=True)

@@ -21,7 +21,7 @@ from veinaudit.workers import Workers
 
 BATCH = 16
 SURVEYED = 25  # images that settle a data set's orientation and cropping
-SOURCES = ("extractors/*.py", "veinaudit/preprocess/*.py", "veinaudit/matching/*.py")
+SOURCES: tuple[str, ...] = ("extractors/*.py", "veinaudit/preprocess/*.py", "veinaudit/matching/*.py")
 SOURCES += tuple(f"veinaudit/{name}.py" for name in ("datasets/images", "methods", "presets", "templates"))
 FACTS = "facts.image"  # not a method: the outline's certainty and a digest of the pixels
 
@@ -38,7 +38,11 @@ class Templates:
         """Write them as one array, with zeros for failures, for the matchers to map."""
         first = self.load(int(np.argmax(self.failures == "")))
         with path.open("wb") as out:
-            header = {"descr": first.dtype.str, "fortran_order": False, "shape": (len(self.keys), *first.shape)}
+            header = {
+                "descr": first.dtype.str,
+                "fortran_order": False,
+                "shape": (len(self.keys), *first.shape),
+            }
             np.lib.format.write_array_header_1_0(out, header)
             for index, failure in enumerate(self.failures):
                 template = np.zeros_like(first) if failure else self.load(index)
@@ -76,7 +80,7 @@ def survey(paths: Sequence[str], contents: Sequence[str], settings: Settings) ->
             break
     vertical = settings.orientation == "vertical" if settings.orientation else is_vertical(images)
     images = [image.T if vertical else image for image in images]
-    found = {
+    found: dict[str, object] = {
         "orientation": "vertical" if vertical else "horizontal",
         "cropped": is_cropped(images) if settings.cropped is None else settings.cropped,
     }
@@ -92,16 +96,24 @@ def prepare_published(image: np.ndarray, preset: str, settings: Settings) -> tup
 
 
 def extract_all(
-    paths: Sequence[str], contents: Sequence[str], methods: Sequence[Method], settings: Settings, folder: Path, workers: Workers
+    paths: Sequence[str],
+    contents: Sequence[str],
+    methods: Sequence[Method],
+    settings: Settings,
+    folder: Path,
+    workers: Workers,
 ) -> dict[str, Templates]:
     """Each method's templates and FACTS, made only where `folder` lacks them."""
     shared = (code_version(*SOURCES), cv2.__version__, settings.orientation)
     recipes = {FACTS: digest(*shared, settings.cropped)}
     for m in methods:
         preparation = (m.preset, settings.frame) if m.preset else settings.cropped
-        recipes[m.name] = digest(*shared, preparation, m.name, uuid.uuid4() if m.version is None else m.version)
+        recipes[m.name] = digest(
+            *shared, preparation, m.name, uuid.uuid4() if m.version is None else m.version
+        )
     files = {
-        name: [folder / name / f"{digest(recipe, content)}.npy" for content in contents] for name, recipe in recipes.items()
+        name: [folder / name / f"{digest(recipe, content)}.npy" for content in contents]
+        for name, recipe in recipes.items()
     }
     failures = {file: _failure(file) for each in files.values() for file in each}
     todo = {
@@ -118,7 +130,10 @@ def extract_all(
             failures[files[name][index]] = _reason(template)
 
     def gathered(files: list[Path]) -> Templates:
-        keys, reasons = np.array([file.stem for file in files], "S32"), np.array([failures[file] for file in files])
+        keys, reasons = (
+            np.array([file.stem for file in files], "S32"),
+            np.array([failures[file] for file in files]),
+        )
         return Templates(keys, reasons, lambda index: np.load(files[index]))
 
     return {name: gathered(each) for name, each in files.items()}
@@ -136,17 +151,23 @@ def _failure(file: Path) -> str | None:
         return None
 
 
-def _extract_batch(jobs: list[tuple], methods: list[Method], settings: Settings) -> list[tuple[str, int, np.ndarray]]:
+def _extract_batch(
+    jobs: list[tuple], methods: list[Method], settings: Settings
+) -> list[tuple[str, int, np.ndarray]]:
     results = []
     for index, path, content, names in jobs:
         data = read_bytes(path)
         if digest(data) != content:  # else a wrong template would be kept under this image's key
             raise InputError(f"{path} changed during the run, or a worker cannot read it.")
-        results += [(name, index, template) for name, template in extract(data, names, methods, settings).items()]
+        results += [
+            (name, index, template) for name, template in extract(data, names, methods, settings).items()
+        ]
     return results
 
 
-def extract(data: bytes, names: Sequence[str], methods: Sequence[Method], settings: Settings) -> dict[str, np.ndarray]:
+def extract(
+    data: bytes, names: Sequence[str], methods: Sequence[Method], settings: Settings
+) -> dict[str, np.ndarray]:
     """The named templates of one image file. A failure's template is its reason."""
     by_name = {method.name: method for method in methods}
 
@@ -166,7 +187,9 @@ def extract(data: bytes, names: Sequence[str], methods: Sequence[Method], settin
         try:
             if name == FACTS:
                 return np.array([finger().certainty, int(digest(image().tobytes())[:13], 16)])
-            made = np.asarray(by_name[name].extract(*(part.copy() for part in prepared(by_name[name].preset))))
+            made = np.asarray(
+                by_name[name].extract(*(part.copy() for part in prepared(by_name[name].preset)))
+            )
         except AcquisitionError as error:
             return np.array(str(error) or "no usable template")
         if made.dtype.kind not in "biufc":

@@ -23,15 +23,21 @@ class Workers:
     quiet: bool = True
     cluster: bool = False
 
-    def map(self, title: str, task: Callable, arguments: Sequence[tuple], holds_gil: bool = False) -> Iterator[Any]:
+    def map(
+        self, title: str, task: Callable, arguments: Sequence[tuple], holds_gil: bool = False
+    ) -> Iterator[Any]:
         """Yield each task's result as it arrives, in any order."""
         processes = holds_gil and self.jobs > 2 and len(arguments) >= PROCESSES_FROM
         backend = "dask" if self.cluster else "loky" if processes else "threading"
         if arguments:
             with parallel_config(backend):
-                parallel = Parallel(-1 if self.cluster else self.jobs, return_as="generator_unordered", batch_size=1)
+                parallel = Parallel(
+                    -1 if self.cluster else self.jobs, return_as="generator_unordered", batch_size=1
+                )
                 results = parallel(delayed(_alone)(task, *each) for each in arguments)
-                yield from track(results, f"{title:<18}", len(arguments), console=Console(stderr=True), disable=self.quiet)
+                yield from track(
+                    results, f"{title:<18}", len(arguments), console=Console(stderr=True), disable=self.quiet
+                )
 
     def say(self, message: str) -> None:
         Console(stderr=True, quiet=self.quiet).print(message, markup=False, highlight=False)

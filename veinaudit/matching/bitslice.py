@@ -41,13 +41,6 @@ def _each_vector(builder: Any, words: Any) -> Any:
     return cgutils.for_range_slice(builder, _WORD(0), words, _WORD(WORDS))
 
 
-def _prefetch(builder: Any, run: Any, at: Any) -> None:
-    flag, pointer = ir.IntType(32), ir.IntType(8).as_pointer()
-    kind = ir.FunctionType(ir.VoidType(), [pointer, flag, flag, flag])
-    prefetch = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-    builder.call(prefetch, [builder.bitcast(builder.gep(run, [at]), pointer), flag(0), flag(2), flag(1)])
-
-
 def _add_tree(builder: Any, runs: list, at: Any, digits: list) -> tuple[Any, Any]:
     """Add one vector of each run into `digits`, and return the two carries.
 
@@ -79,10 +72,7 @@ def add_runs(typing_context: Any, source: Any, starts: Any, planes: Any, carries
         offsets = [builder.load(builder.gep(starts.data, [_WORD(k)])) for k in range(FAN_IN)]
         runs = [builder.gep(source.data, [offset]) for offset in offsets]
         sums = [builder.gep(planes.data, [builder.mul(words, _WORD(k))]) for k in range(DIGITS)]
-        beyond = builder.gep(runs[-1], [words])
         with _each_vector(builder, words) as (at, _):
-            for line in (0, 8):  # the next call's runs lie just beyond these
-                _prefetch(builder, beyond, builder.add(builder.mul(at, _WORD(4)), _WORD(line)))
             digits = [_load(builder, plane, at) for plane in sums]
             x, differ = _add_tree(builder, runs, at, digits)
             for digit, plane in zip(digits, sums, strict=True):

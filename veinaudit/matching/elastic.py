@@ -13,27 +13,29 @@ from numba import njit
 from .primitives import best_chain, chain_table, count_bits, in_order
 
 ROWS, COLUMNS = 64, 160
-MARGIN = 48  # empty columns on both sides, as wide as the longest slide
+MARGIN = 49  # empty columns on both sides: one more than the longest slide, for the running counts
 WIDTH = COLUMNS + 2 * MARGIN
-TAPS = 8  # columns read in each strip: veins run along the finger, so its neighbours add little
 STEP_COST = 0.004  # as a share of a perfect score
 
 
 class Grid(NamedTuple):
     strips: int
+    taps: int  # columns read in each strip: veins run along the finger, so their neighbours add little
     rolls: int  # steps to each side, across the finger
     slides: int  # steps to each side, along it
     roll_step: int
     slide_step: int
 
 
-COARSE = Grid(4, 9, 9, 2, 4)
-FINE = Grid(10, 5, 3, 1, 2)
+COARSE = Grid(4, 4, 11, 10, 2, 4)
+FINE = Grid(10, 8, 6, 4, 1, 2)
 
 
 def pack(veins: np.ndarray) -> np.ndarray:
-    """A bool (64, 160) vein map as a template: its columns, thickened for the coarse search and as they are."""
+    """A bool (64, 160) vein map as words: its columns thickened for the coarse search, and as they are."""
     thick = cv2.blur(veins.astype(np.float32), (5, 3)) > 0.25
+    # Coarse rolls are even, so the odd rows are free to carry a second column, which halves the work.
+    thick[1::2] = np.roll(thick[1::2], -5, axis=1)
     columns = np.packbits([thick.T, veins.T], axis=2, bitorder="little")
     return np.ascontiguousarray(columns).view("<u8")[..., 0]
 
@@ -79,7 +81,9 @@ def _score_all(
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
-def _score_pair(a: np.ndarray, b: np.ndarray, coarse: np.ndarray, fine: np.ndarray, path: np.ndarray) -> float:
+def _score_pair(
+    a: np.ndarray, b: np.ndarray, coarse: np.ndarray, fine: np.ndarray, path: np.ndarray
+) -> float:
     veins_a, veins_b = np.float32(a[-1]), np.float32(b[-1])
     perfect = np.sqrt(veins_a * (1 - veins_a / (ROWS * COLUMNS)) * veins_b * (1 - veins_b / (ROWS * COLUMNS)))
     cost = np.float32(STEP_COST * perfect)
@@ -91,24 +95,45 @@ def _score_pair(a: np.ndarray, b: np.ndarray, coarse: np.ndarray, fine: np.ndarr
 
 @njit(inline="always")
 def _search(
-    a: np.ndarray, b: np.ndarray, grid: Grid, roll: int, slide: int, table: np.ndarray, cost: Any, path: np.ndarray
+    a: np.ndarray,
+    b: np.ndarray,
+    grid: Grid,
+    roll: int,
+    slide: int,
+    table: np.ndarray,
+    cost: Any,
+    path: np.ndarray,
 ) -> float:
     """The best chain over a grid of shifts around (roll, slide). The strips' shifts go into `path`."""
     width = COLUMNS // grid.strips
-    stride = width // TAPS
+    stride = width // grid.taps
+    moved, chance = np.empty(grid.taps, np.uint64), np.empty(2 * grid.slides + 1, np.float32)
     for s in range(grid.strips):
         start = MARGIN + s * width
-        density = np.float32(a[2 * WIDTH + start + width] - a[2 * WIDTH + start]) / np.float32(width * ROWS * ROWS)
+        first = start + slide - grid.slides * grid.slide_step
+        density = np.float32(a[2 * WIDTH + start + width] - a[2 * WIDTH + start]) / np.float32(
+            width * ROWS * ROWS
+        )
+        counts, taps = b[2 * WIDTH + first :], b[first + stride // 2 :]
         for x in range(2 * grid.slides + 1):
-            there = start + slide + (x - grid.slides) * grid.slide_step
-            chance = density * np.float32(np.int64(b[2 * WIDTH + there + width] - b[2 * WIDTH + there]))
-            for y in range(2 * grid.rolls + 1):
-                down = roll + (y - grid.rolls) * grid.roll_step
+            chance[x] = density * np.float32(
+                np.int32(counts[x * grid.slide_step + width] - counts[x * grid.slide_step])
+            )
+        for y in range(2 * grid.rolls + 1):
+            down = roll + (y - grid.rolls) * grid.roll_step
+            for tap in range(grid.taps):
+                moved[tap] = (
+                    a[np.uint64(start + stride // 2 + tap * stride)]
+                    << np.uint64(max(down, 0))
+                    >> np.uint64(max(-down, 0))
+                )
+            for x in range(2 * grid.slides + 1):
                 overlap = np.uint64(0)
-                for tap in range(stride // 2, width, stride):
-                    moved = a[np.uint64(start + tap)] << np.uint64(max(down, 0)) >> np.uint64(max(-down, 0))
-                    overlap += count_bits(moved & b[np.uint64(there + tap)])
-                table[s, y + 1, x + 1] = np.float32(np.int32(overlap) * stride) - chance * np.float32(ROWS - abs(down))
+                for tap in range(grid.taps):
+                    overlap += count_bits(moved[tap] & taps[x * grid.slide_step + tap * stride])
+                table[s, y + 1, x + 1] = np.float32(np.int32(overlap * np.uint64(stride))) - chance[
+                    x
+                ] * np.float32(ROWS - abs(down))
     gain = best_chain(table, cost, path)
     for s in range(grid.strips):
         path[s, 0] = roll + (path[s, 0] - grid.rolls) * grid.roll_step

@@ -31,7 +31,7 @@ def fuse(members: Sequence[Path], cohort: np.ndarray, keys: np.ndarray, path: Pa
         total, count = np.zeros((2, len(rows), len(keys)), np.float32)
         for member, (centre, spread) in zip(members, norms, strict=True):
             scores = np.load(member, mmap_mode="r")[rows]
-            z = (scores - (centre[rows, None] + centre) / 2) / spread
+            z = (scores - (centre[rows, None] + centre - np.nanmedian(centre))) / spread
             total += np.nan_to_num(z)
             count += np.isfinite(z)
         return total / np.where(count, count, np.nan)
@@ -40,10 +40,12 @@ def fuse(members: Sequence[Path], cohort: np.ndarray, keys: np.ndarray, path: Pa
 
 
 def _typical(member: Path, cohort: np.ndarray) -> tuple[np.ndarray, float]:
-    """Each sample's median score against the cohort, and one spread. Both shrug off the few genuine pairs."""
+    """Each sample's median score against the cohort, and one spread. Genuine pairs are too few to matter."""
     scores = np.vstack([np.load(member, mmap_mode="r")[np.ix_(rows, cohort)] for rows in bands(len(cohort))])
     scores[cohort, np.arange(cohort.sum())] = np.nan
     scored = np.isfinite(scores).any(axis=1)
     centre = np.full(len(scores), np.nan, np.float32)
     centre[scored] = np.nanmedian(scores[scored], axis=1)
-    return centre, max(float(np.nanmedian(np.abs(scores - centre[:, None]))), 1e-6) / 0.6745
+    deviations = scores - centre[:, None]
+    # The upper tail is where errors arise, and most SIFT scores can be exactly 0, which leaves no other.
+    return centre, float(max(np.nanquantile(deviations, 0.9) / 1.28, 0.1 * np.nanstd(deviations), 1e-6))

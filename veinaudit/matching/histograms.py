@@ -6,13 +6,11 @@ from numba import njit
 from .primitives import best_chain, chain_table, in_order, intersection
 
 ROWS, COLUMNS, BINS = 32, 20, 32  # blocks start every 2 rows and 8 columns of pixels, and overlap by half
-ROLLS, SLIDES = 8, 4  # block positions to each side
+ROLLS, SLIDES = 10, 4  # block positions to each side
 STRIPS = COLUMNS // 2
-SKIP = 0
-HEIGHT = ROWS // 2 + ROLLS - 2 * SKIP
-LENGTH = (ROWS // 2 - 2 * SKIP) * BINS
-STEP_COST = 0.002
-POWER = 1
+HEIGHT = ROWS // 2 + ROLLS  # blocks in a run; a roll wraps round, so every shift compares as many
+LENGTH = ROWS // 2 * BINS  # bytes in a strip
+STEP_COST = 0.008
 
 
 def histogram_scores(references: np.ndarray, probes: np.ndarray) -> np.ndarray:
@@ -25,10 +23,15 @@ def histogram_scores(references: np.ndarray, probes: np.ndarray) -> np.ndarray:
 
 
 def pack(histograms: np.ndarray) -> np.ndarray:
-    """Lay each column's even blocks, then its odd ones, end to end, so that a strip is one run of bytes."""
-    rows = (2 * (np.arange(HEIGHT) + SKIP) + np.arange(2)[:, None] - ROLLS) % ROWS
-    root = np.rint(255 * (np.arange(65) / 64) ** POWER).astype(np.uint8)  # so that rare patterns count too
-    return root[histograms.transpose(1, 0, 2)[:, rows]].ravel()
+    """The (32, 20, 32) histograms of `extractors.lbp` as a template.
+
+    Only what a block has more of than the finger as a whole is kept. Each column's even blocks, then its
+    odd ones, lie end to end, so that a strip at any roll is one run of bytes.
+    """
+    usual = histograms.sum(axis=(0, 1)) / max(1, histograms.any(axis=2).sum())
+    excess = np.clip(np.rint(4 * (histograms - usual)), 0, 255).astype(np.uint8)
+    rows = (2 * np.arange(HEIGHT) + np.arange(2)[:, None] - ROLLS) % ROWS
+    return excess.transpose(1, 0, 2)[:, rows].ravel()
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
@@ -44,7 +47,7 @@ def _score_all(references: np.ndarray, probes: np.ndarray, table: np.ndarray, pa
 
 @njit(inline="always")
 def _score_pair(a: np.ndarray, b: np.ndarray, table: np.ndarray, path: np.ndarray) -> float:
-    scale = np.float32(1 / (STRIPS * LENGTH * 16))
+    scale = np.float32(1 / (STRIPS * LENGTH * 4))
     for s in range(STRIPS):
         here = (4 * s * HEIGHT + ROLLS // 2) * BINS
         for x in range(2 * SLIDES + 1):

@@ -5,13 +5,15 @@ from numba import njit
 
 from .primitives import in_order, intersection
 
-LIMIT, LENGTH = 96, 128  # keypoints in a template, bytes in a descriptor
+LIMIT, LENGTH = 80, 128  # keypoints in a template, bytes in a descriptor
 ROW, COLUMN, COUNT = LIMIT * LENGTH, LIMIT * (LENGTH + 1), LIMIT * (LENGTH + 2)  # offsets in a template
-MAX_ROLL, MAX_SLIDE = 18, 36
-MAX_DISTANCE = 2150  # L1, between descriptors of length 512
-ROLL_SLACK, SLIDE_SLACK = 4.0, 7.0  # how far two votes may differ and still agree, in pixels
-STRAIN = 0.06  # further slack for each pixel between the keypoints
-POWER = 3
+MAX_ROLL, MAX_SLIDE = 24, 48
+MAX_DISTANCE = 2080  # L1, between descriptors of length 512
+ROLL_SLACK, SLIDE_SLACK = 4, 7  # how far two votes may differ and still agree, in pixels
+STRAIN = 5  # a further pixel of slack for every 2**STRAIN between the keypoints
+FULL = ROLL_SLACK * SLIDE_SLACK
+UNIT = 2**16  # the weight of a vote by equal descriptors
+WEIGHT, ROLL, SLIDE, ROW_A, COLUMN_A = range(5)  # the rows of a table of votes
 
 
 def pack(points: np.ndarray, descriptors: np.ndarray) -> np.ndarray:
@@ -31,14 +33,15 @@ def keypoint_scores(references: np.ndarray, probes: np.ndarray) -> np.ndarray:
 def matches(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     """For each pair of keypoints that supports the winning shift: row and column in `a`, then in `b`."""
     votes, near = _scratch()
-    votes = votes[: _vote(a, b, votes, near)]
-    winner = max(range(len(votes)), key=lambda k: _support(votes, k), default=0)
-    kept = votes[[_agreement(votes, winner, k) > 0 for k in range(len(votes))]]
-    return np.hstack([kept[:, 3:], kept[:, 3:] + kept[:, 1:3]])
+    cast = _vote(a, b, votes, near)
+    winner, _ = _winner(votes, cast)
+    kept = votes[:, [n for n in range(cast) if _agreement.py_func(votes, winner, n)]]
+    places = kept[[ROW_A, COLUMN_A]]
+    return np.vstack([places, places + kept[[ROLL, SLIDE]]]).T
 
 
 def _scratch() -> tuple[np.ndarray, np.ndarray]:
-    return np.empty((LIMIT * LIMIT, 5), np.float32), np.empty(3 * LIMIT, np.int64)
+    return np.empty((5, LIMIT * LIMIT), np.int32), np.empty(2 * LIMIT, np.int64)
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
@@ -48,9 +51,7 @@ def _score_all(references: np.ndarray, probes: np.ndarray, votes: np.ndarray, ne
         for i in range(len(references)):
             for j in range(first, min(first + 16, len(probes))):
                 a, b = in_order(references[i], probes[j])
-                cast, best = votes[: _vote(a, b, votes, near)], 0.0
-                for k in range(len(cast)):
-                    best = max(best, _support(cast, k))
+                best = _winner(votes, _vote(a, b, votes, near))[1] / (FULL * UNIT)
                 if best:
                     scores[i, j] = np.sqrt(best / np.sqrt(np.float32(a[COUNT]) * np.float32(b[COUNT])))
     return scores
@@ -58,7 +59,7 @@ def _score_all(references: np.ndarray, probes: np.ndarray, votes: np.ndarray, ne
 
 @njit(cache=True, nogil=True, error_model="numpy")
 def _vote(a: np.ndarray, b: np.ndarray, votes: np.ndarray, near: np.ndarray) -> int:
-    """Write (weight, roll, slide, row, column) for each alike, nearby pair, and return how many."""
+    """Write a vote for each alike, nearby pair, and return how many."""
     mass, count, cast, first, last = near[LIMIT:], np.int64(b[COUNT]), 0, 0, 0
     for q in range(count):
         mass[q] = intersection(b, q * LENGTH, b, q * LENGTH, LENGTH)
@@ -77,24 +78,30 @@ def _vote(a: np.ndarray, b: np.ndarray, votes: np.ndarray, near: np.ndarray) -> 
             q = near[k]
             distance = own + mass[np.uint64(q)] - 2 * intersection(a, p * LENGTH, b, q * LENGTH, LENGTH)
             if distance < MAX_DISTANCE:
-                votes[cast, 0] = (1 - distance / MAX_DISTANCE) ** POWER
-                votes[cast, 1], votes[cast, 2] = b[ROW + q] - row, b[COLUMN + q] - column
-                votes[cast, 3], votes[cast, 4] = row, column
+                votes[WEIGHT, cast] = UNIT * (1 - distance / MAX_DISTANCE) ** 3
+                votes[ROLL, cast], votes[SLIDE, cast] = b[ROW + q] - row, b[COLUMN + q] - column
+                votes[ROW_A, cast], votes[COLUMN_A, cast] = row, column
                 cast += 1
     return cast
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
-def _agreement(votes: np.ndarray, m: int, n: int) -> float:
-    give = STRAIN * abs(votes[m, 4] - votes[n, 4])
-    across = 1 - abs(votes[m, 1] - votes[n, 1]) / (ROLL_SLACK + give)
-    along = 1 - abs(votes[m, 2] - votes[n, 2]) / (SLIDE_SLACK + give)
-    return max(across, 0) * max(along, 0)
+@njit(inline="always")
+def _agreement(votes: np.ndarray, m: int, n: int) -> np.int32:
+    """From 0 to FULL. Whole numbers, so that the sum is exact in whatever order the processor adds."""
+    give = abs(votes[COLUMN_A, m] - votes[COLUMN_A, n]) >> STRAIN
+    across = ROLL_SLACK - max(abs(votes[ROLL, m] - votes[ROLL, n]) - give, 0)
+    along = SLIDE_SLACK - max(abs(votes[SLIDE, m] - votes[SLIDE, n]) - give, 0)
+    return np.int32(max(np.int32(across), np.int32(0)) * max(np.int32(along), np.int32(0)))
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
-def _support(votes: np.ndarray, m: int) -> float:
-    total = 0.0
-    for n in range(len(votes)):
-        total += votes[n, 0] * _agreement(votes, m, n)
-    return total
+@njit(cache=True, nogil=True)
+def _winner(votes: np.ndarray, cast: int) -> tuple[int, int]:
+    """The vote that the most weight agrees with, and that weight."""
+    winner, most = 0, 0
+    for m in range(cast):
+        support = 0
+        for n in range(cast):
+            support += int(np.int32(votes[WEIGHT, n] * _agreement(votes, m, n)))
+        if support > most:
+            winner, most = m, support
+    return winner, most

@@ -27,7 +27,9 @@ def intersection(typing_context: Any, a: Any, i: Any, b: Any, j: Any, length: An
         narrow, wide = (ir.VectorType(ir.IntType(bits), length.literal_value) for bits in (8, 32))
 
         def load(k: int) -> Any:
-            start = builder.gep(context.make_array(signature.args[k])(context, builder, values[k]).data, [values[k + 1]])
+            start = builder.gep(
+                context.make_array(signature.args[k])(context, builder, values[k]).data, [values[k + 1]]
+            )
             return builder.load(builder.bitcast(start, narrow.as_pointer()), typ=narrow, align=1)
 
         x, y = load(0), load(2)
@@ -68,7 +70,12 @@ def best_chain(table: np.ndarray, cost: np.float32, path: np.ndarray) -> float:
     eased = flat[strips * size :]
     for s in range(1, strips):
         # Views that start at zero, because LLVM vectorises only those loops.
-        left, here, right, out = flat[(s - 1) * size :], flat[(s - 1) * size + 1 :], flat[(s - 1) * size + 2 :], eased[1:]
+        left, here, right, out = (
+            flat[(s - 1) * size :],
+            flat[(s - 1) * size + 1 :],
+            flat[(s - 1) * size + 2 :],
+            eased[1:],
+        )
         for k in range(size - 2):
             out[k] = max(here[k], max(left[k], right[k]) - cost)
         here, below, out = eased[pitch:], eased[2 * pitch :], flat[s * size + pitch :]
@@ -89,4 +96,4 @@ def best_chain(table: np.ndarray, cost: np.float32, path: np.ndarray) -> float:
                 value = table[s - 1, r, c] - cost * np.float32(abs(down) + abs(across))
                 if value > best:
                     best, row, column = value, r, c
-    return total
+    return float(total)

@@ -83,31 +83,35 @@ def missing_tiles(path: Path, wanted: Wanted, symmetric: bool) -> list[tuple[lis
 
 
 def _cells(wanted: Wanted, rows: np.ndarray, columns: np.ndarray, symmetric: bool) -> np.ndarray:
-    if not symmetric:
-        return wanted(rows, columns)
-    return (wanted(rows, columns) | wanted(columns, rows).T) & (rows[:, None] <= columns)
+    """The wanted cells, without those that the mirror image of an upper cell will fill."""
+    cells = wanted(rows, columns)
+    return cells & ~(wanted(columns, rows).T & (rows[:, None] > columns)) if symmetric else cells
 
 
-def fill_matrix(
-    path: Path, stack: Callable[[], Path], method: Any, wanted: Wanted, workers: Workers
-) -> None:
+def fill_matrix(path: Path, stack: Callable[[], Path], method: Any, wanted: Wanted, workers: Workers) -> None:
     """Score the missing cells with `method.match`. `stack` gives the templates' file, if any are needed."""
     tiles = missing_tiles(path, wanted, method.symmetric)
     templates = str(stack().resolve()) if tiles else ""
     tasks = [(method.match, templates, *tile) for tile in tiles]
-    for tile, scores in workers.map(f"Matching {method.name}", _score_tile, tasks, holds_gil=method.version != ""):
+    for tile, scores in workers.map(
+        f"Matching {method.name}", _score_tile, tasks, holds_gil=method.version != ""
+    ):
         rows, columns = map(np.array, tile)
         cells = _cells(wanted, rows, columns, method.symmetric)
         if scores.shape != cells.shape or not np.isfinite(scores[cells]).all():
-            raise InputError(f"The matcher of {method.name} must return a finite score for each reference and probe.")
+            raise InputError(
+                f"The matcher of {method.name} must return a finite score for each reference and probe."
+            )
         matrix = np.load(path, mmap_mode="r+")
         r, c = np.nonzero(cells)
-        if method.symmetric:  # the mirror image first, as the upper cell is what marks a pair done
+        if method.symmetric:  # the mirror image first, as the cell itself is what marks a pair done
             matrix[columns[c], rows[r]] = scores[cells]
         matrix[rows[r], columns[c]] = scores[cells]
 
 
-def _score_tile(match: Callable, templates: str, rows: list[int], columns: list[int]) -> tuple[tuple, np.ndarray]:
+def _score_tile(
+    match: Callable, templates: str, rows: list[int], columns: list[int]
+) -> tuple[tuple, np.ndarray]:
     try:
         stack = np.asarray(np.load(templates, mmap_mode="r"))
     except FileNotFoundError:

@@ -31,7 +31,10 @@ def is_vertical(images: Sequence[np.ndarray]) -> bool:
         lying, standing = trace_outline(image), trace_outline(image.T)
         rows, columns = image.shape
         # A frame is built round a finger, so its shape decides when it is long or shows no outline.
-        if max(rows / columns, columns / rows) > 1.7 or max(_clearest(lying), _clearest(standing)) < CLEAR_EDGE:
+        if (
+            max(rows / columns, columns / rows) > 1.7
+            or max(_clearest(lying), _clearest(standing)) < CLEAR_EDGE
+        ):
             votes.append(rows > columns)
         else:
             votes.append(standing.certainty > lying.certainty)
@@ -112,7 +115,10 @@ def _clarity(image: np.ndarray, edges: np.ndarray, present: np.ndarray) -> float
     seen = np.flatnonzero(present[np.arange(columns) * SHAPE[1] // columns])
     top, bottom = cv2.resize(edges, (columns, 2))[:, seen] * rows
     height = max(8, round(0.6 * np.median(bottom - top)))
-    core = image[np.clip(np.rint((top + bottom - height) / 2).astype(int) + np.arange(height)[:, None], 0, rows - 1), seen]
+    core = image[
+        np.clip(np.rint((top + bottom - height) / 2).astype(int) + np.arange(height)[:, None], 0, rows - 1),
+        seen,
+    ]
     # Along the finger only, where rigs are uniform. Second differences also ignore a ramp of light.
     blocks = cv2.resize(core, (16, 4), interpolation=cv2.INTER_AREA)
     detail, noise = (np.sqrt(np.mean(np.diff(part, 2, axis=1) ** 2)) for part in (blocks, core))

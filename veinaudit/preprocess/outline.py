@@ -27,7 +27,8 @@ class Outline:
 def trace_outline(image: np.ndarray) -> Outline:
     """Try bands around several rows, brighter and darker than their surroundings, and keep the best."""
     small = cv2.resize(image, (COLUMNS, ROWS), interpolation=cv2.INTER_AREA)
-    small = cv2.GaussianBlur(small / max(float(np.sort(small, axis=None)[-small.size // 10]), 1e-6), (3, 3), 0.6)
+    bright = max(float(np.sort(small, axis=None)[-small.size // 10]), 1e-6)
+    small = cv2.GaussianBlur(np.asarray(small / bright, np.float32), (3, 3), 0.6)
     detail = np.abs(small - cv2.blur(small, (9, 1)))  # along the axis, where a rig is uniform
     rise = cv2.Sobel(np.log(small + 0.1), -1, 0, 1, ksize=1, borderType=cv2.BORDER_REPLICATE) / 2
     rise -= SHADING * cv2.GaussianBlur(rise, (1, 0), 0, sigmaY=3)  # an outline is abrupt, shading is not
@@ -44,12 +45,18 @@ def trace_outline(image: np.ndarray) -> Outline:
             for middle in {middle.tobytes(): middle for middle in middles}.values():
                 top, top_sharpness = _trace_edge(sides[0], middle)
                 bottom, bottom_sharpness = _trace_edge(sides[1], ROWS - 1 - middle)
-                found.append((np.array([top, ROWS - 1 - bottom]), np.array([top_sharpness, bottom_sharpness])))
+                found.append(
+                    (np.array([top, ROWS - 1 - bottom]), np.array([top_sharpness, bottom_sharpness]))
+                )
             middles = [edges.sum(axis=0) // 2 for edges, _ in found]
-        bands += [(*_judge(edges, sharp, obstacles, detail), edges, sharp, polarity) for edges, sharp in found]
+        bands += [
+            (*_judge(edges, sharp, obstacles, detail), edges, sharp, polarity) for edges, sharp in found
+        ]
     score, certainty, edges, sharpness, polarity = max(bands, key=lambda band: band[0])
     slope = polarity * cv2.Sobel(small, -1, 0, 1, ksize=1, borderType=cv2.BORDER_REPLICATE)
-    return Outline(np.array([_refine(edges[0], slope), _refine(edges[1], -slope)]), sharpness, certainty, score)
+    return Outline(
+        np.array([_refine(edges[0], slope), _refine(edges[1], -slope)]), sharpness, certainty, score
+    )
 
 
 @njit(cache=True, nogil=True)
@@ -70,7 +77,7 @@ def _trace_edge(sharpness: np.ndarray, middle: np.ndarray) -> tuple[np.ndarray, 
                 crossed = max(crossed, sharpness[c, r + 3])
             now[r] += max(sharpness[c, r], BORDER * (r == 0)) - CROSSING * crossed - 0.5 * (r > middle[c])
     path, along = np.empty(columns, np.int64), np.empty(columns, np.float32)
-    r = np.argmax(total[-1]) - MAX_STEP
+    r = int(np.argmax(total[-1])) - MAX_STEP
     for c in range(columns - 1, -1, -1):
         path[c], along[c], best = r, sharpness[c, r], -np.inf
         for step in range(-MAX_STEP, MAX_STEP + 1):
