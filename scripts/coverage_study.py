@@ -158,7 +158,8 @@ def summary(results: pd.DataFrame, by: str) -> str:
         **{"False alarms": worst["max"]["false alarms"]}
     )
     lines = [
-        f"| {name} | " + " | ".join(f"{share:.1%}" for share in row) + " |" for name, row in table.iterrows()
+        f"| {name} | " + " | ".join(f"{share:.1%}".replace("nan%", "–") for share in row) + " |"
+        for name, row in table.iterrows()
     ]
     return "\n".join(
         [f"| {by.capitalize()} | {' | '.join(table)} |", "|---|" + "--:|" * table.shape[1], *lines, ""]

@@ -10,7 +10,7 @@ from scipy.special import betaincinv, ndtri, stdtrit
 from veinaudit.evaluation.cohort import MIN_PEOPLE
 
 ALPHA = 0.05
-RARE = 0.02  # FMR allows for a kind of person this rare, with 1 / RARE times everybody's false matches
+RARE, PRONE = 0.02, 100  # FMR allows for a kind of person this rare, with this many times the observed rate
 
 quiet = np.errstate(divide="ignore", invalid="ignore", over="ignore")  # 0 / 0 is undefined, on purpose
 
@@ -95,7 +95,7 @@ class Rate:
         if rare_person:
             # One more person who is often falsely matched, for as long as the sample could lack one.
             share = 2 / (self.people + 1) * np.minimum(1, 10 * (1 - RARE) ** self.people)
-            extra = (self.meetings > 0) * share * (np.minimum(1, p / RARE) - p) * (1 - w)
+            extra = (self.meetings > 0) * share * (np.minimum(1, PRONE * p) - p) * (1 - w)
             mean, variance = mean + extra, variance + extra**2 * self.people / (self.people + 2)
         size = mean * (1 - mean) / variance - 1
         raised = np.where(size > 0, 1 - betaincinv((1 - mean) * size, mean * size, alpha / 2), 1)
