@@ -82,12 +82,13 @@ def histogram_score(a, b):
 
 def keypoint_score(a, b):
     """For (points, descriptors)."""
-    a, b = sorted((a, b), key=lambda features: keypoints.pack(*features).tolist())
+    a, b = sorted((a, b), key=lambda features: keypoints.pack(*features).view(np.int64).tolist())
     votes = []
     for (p, d), (q, e) in itertools.product(zip(*a, strict=True), zip(*b, strict=True)):
         distance = np.abs(d.astype(int) - e).sum()
         if (
-            distance < keypoints.MAX_DISTANCE
+            np.bitwise_count(keypoints.sketch(d) ^ keypoints.sketch(e))[0] <= keypoints.MAX_FLIPS
+            and distance < keypoints.MAX_DISTANCE
             and (abs(q - p) <= (keypoints.MAX_ROLL, keypoints.MAX_SLIDE)).all()
         ):
             votes.append(((1 - distance / keypoints.MAX_DISTANCE) ** 3, q - p, p[1]))

@@ -60,8 +60,9 @@ def test_nothing_beyond_a_fingertip_counts(level):
     assert not finger.mask[:, 124:].any()
 
 
-def test_crops_are_recognised():
-    crops = [picture(seed)[50:110] for seed in range(5)]
+@pytest.mark.parametrize("enhance", [np.asarray, cv2.equalizeHist, cv2.createCLAHE(8, (4, 4)).apply])
+def test_crops_are_recognised(enhance):
+    crops = [np.float32(enhance(np.uint8(255 * picture(seed)[50:110])) / 255) for seed in range(5)]
     assert is_cropped(crops)
     assert not is_vertical(crops)
     assert is_vertical([crop.T for crop in crops])

@@ -18,7 +18,7 @@ def count_bits(typing_context: Any, word: Any) -> Any:
 
 @intrinsic(prefer_literal=True)
 def intersection(typing_context: Any, a: Any, i: Any, b: Any, j: Any, length: Any) -> Any:
-    """`np.minimum(a[i : i + length], b[j : j + length]).sum()` for uint8 and a constant length.
+    """The sum of the smaller of each two bytes, over a constant `length` of them from `a[i]` and `b[j]`.
 
     As one vector operation it runs four times as fast as the loop that numba would make of it.
     """

@@ -12,7 +12,8 @@ from veinaudit.preprocess.outline import Outline, trace_outline
 SHAPE = (64, 160)
 ARC = 1.15  # radians round the finger on each side of its midline; beyond that, the rim is glare
 MIN_SIDE = 24
-CLEAR_EDGE = 0.45  # a traced vein is less sharp than this, and a finger's edge is sharper
+MIN_WIDTH = 0.1  # of the frame
+CLEAR_EDGE = 0.45  # the sharpness that a finger's edge has at least
 MIN_CLARITY = 2.0  # noise alone gives about 1
 
 
@@ -28,22 +29,23 @@ def is_vertical(images: Sequence[np.ndarray]) -> bool:
     """Whether most of these fingers run from top to bottom."""
     votes = []
     for image in images:
-        lying, standing = trace_outline(image), trace_outline(image.T)
+        outlines = trace_outline(image), trace_outline(image.T)
+        lying, standing = (outline.certainty * _is_edge(outline) for outline in outlines)
         rows, columns = image.shape
         # A frame is built round a finger, so its shape decides when it is long or shows no outline.
-        if (
-            max(rows / columns, columns / rows) > 1.7
-            or max(_clearest(lying), _clearest(standing)) < CLEAR_EDGE
-        ):
-            votes.append(rows > columns)
-        else:
-            votes.append(standing.certainty > lying.certainty)
+        by_shape = max(rows / columns, columns / rows) > 1.7 or max(lying, standing) < 0.2
+        votes.append(rows > columns if by_shape else standing > lying)
     return 2 * sum(votes) > len(votes)
 
 
 def is_cropped(images: Sequence[np.ndarray]) -> bool:
     """Whether most of these horizontal fingers fill their frames."""
-    return 2 * sum(_clearest(trace_outline(image)) < CLEAR_EDGE for image in images) > len(images)
+    return 2 * sum(not _is_edge(trace_outline(image)) for image in images) > len(images)
+
+
+def _is_edge(outline: Outline) -> bool:
+    """Whether the trace met the finger's edge. In an enhanced crop a vein is as sharp, but so are the others."""
+    return _clearest(outline) > CLEAR_EDGE and outline.prominence > 2 and outline.width > MIN_WIDTH
 
 
 def _clearest(outline: Outline) -> float:
@@ -69,7 +71,7 @@ def normalise(image: np.ndarray, cropped: bool) -> Finger:
     else:
         outline = trace_outline(image)
         edges, reach, certainty = outline.edges, 1.0, outline.certainty
-        if _clearest(outline) < CLEAR_EDGE / 2 and np.mean(edges[1] - edges[0]) < 0.8:
+        if outline.width < MIN_WIDTH / 2 or (_clearest(outline) < CLEAR_EDGE / 2 and outline.width < 0.8):
             raise AcquisitionError("no finger found")
         present = _extent(outline)
     unrolled = _unroll(image, edges, reach)

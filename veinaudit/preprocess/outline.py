@@ -1,5 +1,6 @@
 """Finding the two edges of a horizontal finger, on any background."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import cv2
@@ -13,7 +14,8 @@ BORDER = 0.12  # what the frame's border is worth as an edge
 CROSSING = 0.7  # the penalty for passing an edge on the way out
 SLOPE = 0.12  # the penalty for a step of one row
 MAX_STEP = 3
-SHADING = 0.7
+SHADING = 0.7  # the share of the broad slope that is discounted
+HAZE = 0.5  # the share of the darkest level that is taken for stray light
 
 
 @dataclass(frozen=True)
@@ -21,42 +23,63 @@ class Outline:
     edges: np.ndarray  # (2, COLUMNS): top and bottom, as fractions of the image's height
     sharpness: np.ndarray  # (2, COLUMNS): how clear each edge is there, from 0 to 1
     certainty: float  # from 0 to 1: clear edges, and none between them
-    score: float  # certainty, weighted by width and tissue detail; compares outlines of one image
+    prominence: float  # how many times steeper the clearer edge is than the steepest veins
+
+    @property
+    def width(self) -> float:
+        return float(np.mean(self.edges[1] - self.edges[0]))
 
 
 def trace_outline(image: np.ndarray) -> Outline:
     """Try bands around several rows, brighter and darker than their surroundings, and keep the best."""
     small = cv2.resize(image, (COLUMNS, ROWS), interpolation=cv2.INTER_AREA)
-    bright = max(float(np.sort(small, axis=None)[-small.size // 10]), 1e-6)
-    small = cv2.GaussianBlur(np.asarray(small / bright, np.float32), (3, 3), 0.6)
+    dark, bright = np.sort(small, axis=None)[[small.size // 50, -small.size // 10]].tolist()
+    small = np.maximum(small - HAZE * dark, 0) / max(bright - HAZE * dark, 1e-6)
+    small = cv2.GaussianBlur(np.asarray(small, np.float32), (3, 3), 0.6)
     detail = np.abs(small - cv2.blur(small, (9, 1)))  # along the axis, where a rig is uniform
     rise = cv2.Sobel(np.log(small + 0.1), -1, 0, 1, ksize=1, borderType=cv2.BORDER_REPLICATE) / 2
     rise -= SHADING * cv2.GaussianBlur(rise, (1, 0), 0, sigmaY=3)  # an outline is abrupt, shading is not
-    steepness = rise**2 / (rise**2 + STRONG**2)
-    obstacles = rise**2 / (rise**2 + (2 * STRONG) ** 2)  # far steeper than any vein
-    bands = []
+    steep = np.abs(rise)
+
+    best_score, best = -1.0, None
     for polarity in (1, -1):
-        # Both edges are traced upwards, the bottom one in the image turned over.
-        upper, lower = (steepness * (polarity * rise > 0)), (steepness * (polarity * rise < 0))[::-1]
-        sides = np.ascontiguousarray([upper.T, lower.T])
-        middles = [np.full(COLUMNS, seed) for seed in np.linspace(0, ROWS, SEEDS + 2, dtype=int)[1:-1]]
-        for _ in range(2):  # the second pass starts from the first one's midlines, which follow a tilt
-            found = []
-            for middle in {middle.tobytes(): middle for middle in middles}.values():
-                top, top_sharpness = _trace_edge(sides[0], middle)
-                bottom, bottom_sharpness = _trace_edge(sides[1], ROWS - 1 - middle)
-                found.append(
-                    (np.array([top, ROWS - 1 - bottom]), np.array([top_sharpness, bottom_sharpness]))
-                )
-            middles = [edges.sum(axis=0) // 2 for edges, _ in found]
-        bands += [
-            (*_judge(edges, sharp, obstacles, detail), edges, sharp, polarity) for edges, sharp in found
-        ]
-    score, certainty, edges, sharpness, polarity = max(bands, key=lambda band: band[0])
+        for edges, sharpness in _bands(polarity * rise):
+            # A finger is wide, has clear edges and none inside, and shows detail that a background lacks.
+            inner, tissue = _look_inside(edges, steep, detail)
+            clutter = _saturate(inner / 2).mean()  # only what is far steeper than a vein counts
+            certainty = float(np.prod(0.9 * sharpness.mean(axis=1) + 0.1) * (1 - 0.95 * clutter))
+            score = certainty * max(np.mean(edges[1] - edges[0]) - 8, 0) * np.sqrt(tissue)
+            if score > best_score:
+                best_score, best = score, (polarity, edges, sharpness, certainty, inner)
+    assert best is not None
+    polarity, edges, sharpness, certainty, inner = best
     slope = polarity * cv2.Sobel(small, -1, 0, 1, ksize=1, borderType=cv2.BORDER_REPLICATE)
-    return Outline(
-        np.array([_refine(edges[0], slope), _refine(edges[1], -slope)]), sharpness, certainty, score
-    )
+    # Two thirds up the ranking, since a finger may end well inside the frame.
+    ratios = np.sort(steep[edges, np.arange(COLUMNS)] / (inner + 0.005), axis=1)[:, -COLUMNS // 3]
+    refined = np.array([_refine(edges[0], slope), _refine(edges[1], -slope)])
+    return Outline(refined, sharpness, certainty, float(ratios.max()))
+
+
+def _saturate(rise: np.ndarray) -> np.ndarray:
+    return rise**2 / (rise**2 + STRONG**2)
+
+
+def _bands(rise: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """The rows and sharpness of the edges round each seed, for a band that is brighter inside."""
+    # Both edges are traced upwards, the bottom one in the image turned over.
+    upper, lower = (np.ascontiguousarray(_saturate(np.maximum(side, 0)).T) for side in (rise, -rise[::-1]))
+    seen = set()
+    for seed in np.linspace(0, ROWS, SEEDS + 2, dtype=int)[1:-1]:
+        middle = np.full(COLUMNS, seed)
+        for _ in range(2):  # the second pass starts from the first one's midline, which follows a tilt
+            if middle.tobytes() in seen:
+                break
+            seen.add(middle.tobytes())
+            top, top_sharpness = _trace_edge(upper, middle)
+            bottom, bottom_sharpness = _trace_edge(lower, ROWS - 1 - middle)
+            middle = (top + ROWS - 1 - bottom) // 2
+        else:
+            yield np.array([top, ROWS - 1 - bottom]), np.array([top_sharpness, bottom_sharpness])
 
 
 @njit(cache=True, nogil=True)
@@ -66,16 +89,18 @@ def _trace_edge(sharpness: np.ndarray, middle: np.ndarray) -> tuple[np.ndarray, 
     total = np.full((columns + 1, rows + 2 * MAX_STEP), -1e6, np.float32)
     total[0, MAX_STEP:-MAX_STEP] = 0
     for c in range(columns):
-        now = total[c + 1, MAX_STEP:]
-        for step in range(-MAX_STEP, MAX_STEP + 1):
-            before, cost = total[c, MAX_STEP + step :], np.float32(SLOPE * step * step)
-            for r in range(rows):
-                now[r] = max(now[r], before[r] - cost)
-        crossed = np.float32(0)
-        for r in range(rows - 1, -1, -1):
-            if r + 3 <= middle[c]:  # lag, so that an edge is not charged for its own flank
-                crossed = max(crossed, sharpness[c, r + 3])
-            now[r] += max(sharpness[c, r], BORDER * (r == 0)) - CROSSING * crossed - 0.5 * (r > middle[c])
+        before, now, here, crossed = total[c], total[c + 1, MAX_STEP:], sharpness[c], np.float32(0)
+        for r in range(rows):
+            most = np.float32(-1e6)
+            for k in range(2 * MAX_STEP + 1):
+                most = max(most, before[r + k] - np.float32(SLOPE * (k - MAX_STEP) ** 2))
+            now[r] = most + here[r]
+        now[0] += max(np.float32(BORDER) - here[0], np.float32(0))
+        for r in range(middle[c] + 1, rows):
+            now[r] -= np.float32(0.5)  # on the wrong side of the middle
+        for r in range(middle[c] - 3, -1, -1):  # a lag, so that an edge is not charged for its own flank
+            crossed = max(crossed, here[np.uint64(r + 3)])
+            now[np.uint64(r)] -= np.float32(CROSSING) * crossed
     path, along = np.empty(columns, np.int64), np.empty(columns, np.float32)
     r = int(np.argmax(total[-1])) - MAX_STEP
     for c in range(columns - 1, -1, -1):
@@ -87,16 +112,17 @@ def _trace_edge(sharpness: np.ndarray, middle: np.ndarray) -> tuple[np.ndarray, 
     return path, along
 
 
-def _judge(
-    edges: np.ndarray, sharpness: np.ndarray, obstacles: np.ndarray, detail: np.ndarray
-) -> tuple[float, float]:
-    """A finger is wide, has clear edges and none inside, and shows detail that a background lacks."""
-    rows, width = np.arange(ROWS)[:, None], edges[1] - edges[0]
-    depth = np.minimum(rows - edges[0], edges[1] - rows)
-    clutter = (obstacles * (depth > 4)).max(axis=0).mean()
-    certainty = float(np.prod(0.9 * sharpness.mean(axis=1) + 0.1) * (1 - 0.95 * clutter))
-    core = detail[depth >= width / 4]
-    return certainty * float(max(width.mean() - 8, 0) * np.sqrt(core.mean() if core.size else 0)), certainty
+@njit(cache=True, nogil=True)
+def _look_inside(edges: np.ndarray, steep: np.ndarray, detail: np.ndarray) -> tuple[np.ndarray, float]:
+    """Each column's steepest rise between the edges, and the mean detail in the band's middle half."""
+    inner, total, count = np.zeros(COLUMNS, np.float32), 0.0, 0
+    for c in range(COLUMNS):
+        top, bottom = edges[0, c], edges[1, c]
+        for r in range(top + 5, bottom - 4):
+            inner[c] = max(inner[c], steep[r, c])
+        for r in range(top + (bottom - top) // 4, bottom - (bottom - top) // 4):
+            total, count = total + detail[r, c], count + 1
+    return inner, total / max(count, 1)
 
 
 def _refine(edge: np.ndarray, slope: np.ndarray) -> np.ndarray:
