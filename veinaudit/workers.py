@@ -14,7 +14,7 @@ from threadpoolctl import threadpool_limits
 from veinaudit.errors import InputError
 from veinaudit.store import product_version
 
-PROCESSES_FROM = 64  # tasks; below this, starting processes costs more than the GIL does
+PROCESSES_FROM = 24  # tasks; below this, starting processes costs more than the GIL does
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Workers:
         self, title: str, task: Callable, arguments: Sequence[tuple], holds_gil: bool = False
     ) -> Iterator[Any]:
         """Yield each task's result as it arrives, in any order."""
-        processes = holds_gil and self.jobs > 2 and len(arguments) >= PROCESSES_FROM
+        processes = holds_gil and self.jobs > 1 and len(arguments) >= PROCESSES_FROM
         backend = "dask" if self.cluster else "loky" if processes else "threading"
         if arguments:
             with parallel_config(backend):
