@@ -249,6 +249,15 @@ def test_other_peoples_files_are_never_replaced(table, tmp_path):
     assert veinaudit.load(tmp_path).performance["method"].tolist() == ["mc"]
 
 
+def test_a_run_beside_its_images_keeps_them_and_no_audit_replaces_it(tmp_path):
+    manifest = veinaudit.synth(tmp_path, people=3, fingers=1, samples=2, quiet=True)
+    run(manifest, tmp_path)
+    assert manifest.exists()
+    assert len(list(tmp_path.glob("images/*/*.png"))) == 6
+    with pytest.raises(InputError, match="holds a run"):
+        veinaudit.audit(veinaudit.export(tmp_path)[0], tmp_path)
+
+
 def test_two_runs_cannot_share_a_folder(table, tmp_path):
     with store.claim(tmp_path), pytest.raises(InputError, match="Another run"):
         run(table, tmp_path)

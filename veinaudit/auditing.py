@@ -43,12 +43,18 @@ def audit(
     """
     out = Path(out)
     layout = {name: value for name in ScoreFormat.model_fields if (value := options.pop(name, None))}
-    if isinstance(scores, Path | str) and Path(scores).is_dir():
+    is_run = isinstance(scores, Path | str) and Path(scores).is_dir()
+    holds_run = (out / "run.json").is_file() and "dataset" in store.read_record(out)
+    if holds_run and not (is_run and out.samefile(str(scores))):
+        raise InputError(
+            f"{out} holds a run, which an audit of other scores would replace. Choose another folder."
+        )
+    if is_run:
         if layout or samples is not None:
             raise InputError(
                 "A run describes its own scores. Leave out the options that name columns or samples."
             )
-        return _audit_run(Path(scores), out, subjects, config, options, paper_tables, jobs, quiet)
+        return _audit_run(Path(str(scores)), out, subjects, config, options, paper_tables, jobs, quiet)
     settings, format = resolve(config, options), validated(ScoreFormat, layout)
     if (
         unused := set(options)
@@ -195,5 +201,5 @@ def export(folder: Path | str) -> list[Path]:
             path = staging / f"private/bob/{name}.csv"
             export_bob(trials, experiment.dataset.samples, path, experiment.settings.same_person_impostors)
         written = [folder / path.relative_to(staging) for path in sorted(staging.glob("private/bob/*"))]
-        store.publish(folder, {}, replace_all=False)
+        store.publish(folder, {}, replacing=())
     return written

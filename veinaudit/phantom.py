@@ -79,7 +79,8 @@ def photograph(
         angle = np.arcsin(sine) + roll + twist * along
         place = (along / LENGTH + 0.5) * TEXTURE[1], (angle / ARC + 0.5) * TEXTURE[0]
         filling = _drift(rng, shape, 0.3)  # veins fill and empty between pictures
-        absorbed += cv2.remap(shell, *place, cv2.INTER_LINEAR) * (1 - sine**8) * filling
+        # A shell fades where it is seen edge on.
+        absorbed += cv2.remap(shell, *place, cv2.INTER_LINEAR) * (1 - ((sine**2) ** 2) ** 2) * filling
 
     tissue = _drift(rng, shape, 0.012, (14, 24)) * (
         0.36 + 0.16 * joints + 0.14 * np.clip(offset**2, 0, 1) ** 2

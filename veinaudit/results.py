@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -17,6 +18,7 @@ from veinaudit import store
 from veinaudit.config import Settings, plain
 from veinaudit.errors import InputError
 from veinaudit.evaluation import Trials, evaluate
+from veinaudit.evaluation.settings import AuditSettings
 from veinaudit.report import Context, write_paper, write_report, write_table
 from veinaudit.report.output import SYNTHETIC
 from veinaudit.workers import Workers
@@ -118,11 +120,13 @@ def conclude(
         ours = audit.tables["performance"].filter(regex="^(method|eer.*|development_eer)$")
         beside = ours.merge(context.extra_tables["Published error rates"], on="method")
         context = replace(context, extra_tables=context.extra_tables | {"Published error rates": beside})
-    with timed(record, "report"):
-        write_report(audit, staging, context)
+    writers = [partial(write_report, audit, staging.resolve(), context)]
     if paper:
         with timed(record, "paper"):
-            write_paper(evaluate(trials, people, settings, workers.jobs, paper=True), staging, context)
+            theirs = evaluate(trials, people, settings, workers.jobs, paper=True)
+        writers.append(partial(write_paper, theirs, staging.resolve(), context))
+    with timed(record, "report"):
+        workers.side_by_side(*writers)
     for name, table in audit.private.items():
         if samples is not None:
             paths = samples["path"].to_numpy()
@@ -133,12 +137,16 @@ def conclude(
     tables = audit.tables | {title.lower().replace(" ", "_"): t for title, t in context.extra_tables.items()}
     for name, table in tables.items():
         write_private(table, staging, f"tables/{name}")
+    # Scores from elsewhere were made by no method, preset or protocol of ours.
+    used = {
+        k: v for k, v in plain(settings).items() if samples is not None or k in AuditSettings.model_fields
+    }
     heading = "# The data was synthetic.\n" * context.synthetic
-    (staging / "settings.toml").write_text(heading + tomli_w.dumps(plain(settings)), encoding="utf-8")
+    (staging / "settings.toml").write_text(heading + tomli_w.dumps(used), encoding="utf-8")
     record = record | {
         "format": store.FORMAT,
         "synthetic": context.synthetic,
-        "settings": plain(settings),
+        "settings": used,
         "versions": versions(),
         "tables": list(tables),
         "findings": audit.findings,

@@ -5,7 +5,7 @@ import json
 import os
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from typing import IO, Any
@@ -16,7 +16,7 @@ from veinaudit.errors import InputError
 
 FORMAT = 1
 LEDGER = ".veinaudit.json"  # the files that we wrote, and may therefore replace
-RESERVED = ("report.html", "run.json", "settings.toml", "tables", "figures", "paper", "private")
+RESULTS = ("report.html", "run.json", "settings.toml", "tables", "figures", "paper", "private")
 CACHE, STAGING = Path("private/cache"), Path("private/cache/staging")
 
 
@@ -52,12 +52,12 @@ def atomic(path: Path) -> Iterator[IO[bytes]]:
 
 
 @contextmanager
-def claim(out: Path, reserved: tuple[str, ...] = RESERVED) -> Iterator[Path]:
+def claim(out: Path, reserved: tuple[str, ...] = RESULTS) -> Iterator[Path]:
     """Lock `out`, and yield an empty staging folder whose content `publish` moves into place."""
     if out.exists() and not out.is_dir():
         raise InputError(f"{out} is a file. Give a folder for the results.")
-    if not (out / LEDGER).exists():
-        _refuse_foreign(out, [name for name in reserved if os.path.lexists(out / name)])
+    ours = owned(out) | {name for name in reserved if (out / LEDGER).exists() and (out / name).is_dir()}
+    _refuse_foreign(out, set(reserved) - ours)
     out.mkdir(parents=True, exist_ok=True)
     try:
         lock = FileLock(out / ".veinaudit.lock").acquire(timeout=0)
@@ -71,34 +71,37 @@ def claim(out: Path, reserved: tuple[str, ...] = RESERVED) -> Iterator[Path]:
             yield out / STAGING
         finally:
             shutil.rmtree(out / STAGING, ignore_errors=True)
+            _prune(out, {STAGING.as_posix()})
 
 
-def publish(out: Path, scores: dict[str, Path], replace_all: bool = True) -> None:
-    """Replace the previous result with the staged files and these score matrices.
+def publish(out: Path, scores: dict[str, Path], replacing: tuple[str, ...] = RESULTS) -> None:
+    """Move the staged files and these score matrices into place, and remove our others under `replacing`.
 
     run.json goes first and comes back last, so a folder that has one is whole.
     """
-    moves = {
-        path.relative_to(out / STAGING).as_posix(): path
-        for path in (out / STAGING).rglob("*")
-        if path.is_file()
-    }
+    staged = (path for path in (out / STAGING).rglob("*") if path.is_file())
+    moves = {path.relative_to(out / STAGING).as_posix(): path for path in staged}
     moves |= {f"private/scores/{method}.npy": path for method, path in scores.items()}
     before = owned(out)
-    _refuse_foreign(out, [name for name in moves if name not in before and os.path.lexists(out / name)])
+    stale = {name for name in before if name.split("/")[0] in replacing}
+    _refuse_foreign(out, set(moves) - before)
     _write_ledger(out, before | set(moves))
-    for name in sorted(before if replace_all else (), key=lambda name: name != "run.json"):
-        if name.startswith("private/scores/"):
-            if name not in moves and (out / name).exists():  # hours of work, which a later run may want
-                _move(out / name, out / CACHE / "scores" / Path(name).name)
-        else:
+    for name in sorted(stale, key=lambda name: name != "run.json"):
+        if not name.startswith("private/scores/"):
             (out / name).unlink(missing_ok=True)
+        elif name not in moves and (out / name).exists():  # hours of work, which a later run may want
+            _move(out / name, out / CACHE / "scores" / Path(name).name)
     for name in sorted(moves, key=lambda name: name == "run.json"):
         _move(moves[name], out / name)
-    _write_ledger(out, set(moves) if replace_all else before | set(moves))
-    for folder in {(out / name).parent for name in before} - {out}:
-        if folder.is_dir() and not any(folder.iterdir()):
-            folder.rmdir()
+    _write_ledger(out, before - stale | set(moves))
+    _prune(out, stale)
+
+
+def _prune(out: Path, names: set[str]) -> None:
+    """Remove the folders above `names` that are now empty."""
+    for folder in sorted({folder for name in names for folder in Path(name).parents[:-1]}, reverse=True):
+        with suppress(OSError):
+            (out / folder).rmdir()
 
 
 def owned(out: Path) -> set[str]:
@@ -135,9 +138,9 @@ def _move(source: Path, target: Path) -> None:
     source.replace(target)
 
 
-def _refuse_foreign(out: Path, names: list[str]) -> None:
-    if names:
+def _refuse_foreign(out: Path, names: set[str]) -> None:
+    if found := sorted(name for name in names if os.path.lexists(out / name)):
         raise InputError(
-            f"{out} holds {', '.join(names[:5])}, which veinaudit did not write and will not replace. "
+            f"{out} holds {', '.join(found[:5])}, which veinaudit did not write and will not replace. "
             "Move that away, or choose another folder."
         )

@@ -9,9 +9,10 @@ from scipy.special import gammaincinv
 
 from veinaudit.errors import InputError
 from veinaudit.phantom import grow_finger, photograph
-from veinaudit.store import STAGING, claim, publish
+from veinaudit.store import claim, publish
 from veinaudit.workers import hire
 
+WRITTEN = ("manifest.csv", "images")
 FINGERS = [f"{hand}_{finger}" for hand in ("left", "right") for finger in ("index", "middle", "ring")]
 FADING = 0.9  # the share of vein contrast lost between youth and old age, in logarithms, at age_effect 1
 
@@ -49,19 +50,15 @@ def synth(
     manifest["session"] = np.where(manifest["sample"] <= (samples + 1) // 2, 1, 2)
     manifest["path"] = [f"images/{r.subject}/{r.finger}_{r.sample}.png" for r in manifest.itertuples()]
     contrast = np.exp(-age_effect * FADING / (1 + np.exp((46 - cohort["age"]) / 3)))
-    if (out / "run.json").exists():
-        raise InputError(f"{out} holds a run's results. Choose another folder for the images.")
-    with claim(out, ("manifest.csv", "images")) as staging, hire(jobs, quiet) as workers:
+    with claim(out, WRITTEN) as staging, hire(jobs, quiet) as workers:
         tasks = [
-            ([staging / path for path in paths], samples, contrast[index], (seed, index), size)
+            ([staging.resolve() / path for path in paths], samples, contrast[index], (seed, index), size)
             for index, paths in enumerate(manifest["path"].to_numpy().reshape(people, -1))
         ]
         list(workers.map("Drawing fingers", _draw_person, tasks, holds_gil=True))
         columns = ["path", "subject", "finger", "session", "sample", "age", "gender", "region"]
         manifest[columns].assign(synthetic="yes").to_csv(staging / "manifest.csv", index=False)
-        publish(out, {})
-    (out / STAGING.parent).rmdir()
-    (out / STAGING.parts[0]).rmdir()
+        publish(out, {}, WRITTEN)
     return out / "manifest.csv"
 
 

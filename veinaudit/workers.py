@@ -39,6 +39,10 @@ class Workers:
                     results, f"{title:<18}", len(arguments), console=Console(stderr=True), disable=self.quiet
                 )
 
+    def side_by_side(self, *calls: Callable[[], None]) -> None:
+        """Make a few slow calls that hold the GIL, on this machine."""
+        Parallel(self.jobs if len(calls) > 1 else 1, backend="loky")(delayed(call)() for call in calls)
+
     def say(self, message: str) -> None:
         Console(stderr=True, quiet=self.quiet).print(message, markup=False, highlight=False)
 

@@ -93,6 +93,7 @@ def fill_matrix(path: Path, stack: Callable[[], Path], method: Any, wanted: Want
     tiles = missing_tiles(path, wanted, method.symmetric)
     templates = str(stack().resolve()) if tiles else ""
     tasks = [(method.match, templates, *tile) for tile in tiles]
+    # Built-in matchers, whose version is empty, release the GIL; a user's may not.
     for tile, scores in workers.map(
         f"Matching {method.name}", _score_tile, tasks, holds_gil=method.version != ""
     ):

@@ -44,7 +44,7 @@ def is_cropped(images: Sequence[np.ndarray]) -> bool:
 
 
 def _is_edge(outline: Outline) -> bool:
-    """Whether the trace met the finger's edge. In an enhanced crop a vein is as sharp, but so are the others."""
+    """Whether the trace met the finger's edge. An enhanced crop's veins are as sharp, but all alike."""
     return _clearest(outline) > CLEAR_EDGE and outline.prominence > 2 and outline.width > MIN_WIDTH
 
 

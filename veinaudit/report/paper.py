@@ -31,10 +31,10 @@ class Table:
     rows: list[list[Cell]]  # the header first
 
     def markdown(self, note: str) -> str:
-        lines = [
-            "| " + " | ".join(", ".join(map(markdown, filter(None, cell))) for cell in row) + " |"
-            for row in self.rows
-        ]
+        def text(cell: Cell) -> str:
+            return ", ".join(map(markdown, filter(None, cell))).replace(", (", " (")
+
+        lines = ["| " + " | ".join(map(text, row)) + " |" for row in self.rows]
         lines.insert(1, "|" + "---|" * self.keys + "--:|" * (len(self.rows[0]) - self.keys))
         return "\n".join([markdown(self.caption), "", *lines, "", markdown(note), ""])
 
@@ -83,7 +83,10 @@ def _error_rates(table: pd.DataFrame, zfir: str) -> Table:
         ]
         for row in table.to_dict("records")
     ]
-    caption = "Error rates, with 95% intervals by person. The paper's FGR is FMR, and its FIR is FNMR."
+    caption = (
+        "Error rates, with 95% intervals by person. The paper's FGR is FMR, and its FIR is FNMR. An interval "
+        "is for the rate at the fitted threshold, and leaves out the error of fitting it."
+    )
     return Table(caption, 1, [[("Method",), *headers.values()], *rows])
 
 
