@@ -117,7 +117,7 @@ def conclude(
     with timed(record, "audit"):
         audit = evaluate(trials, people, settings, workers.jobs)
     if "Published error rates" in context.extra_tables:
-        ours = audit.tables["performance"].filter(regex="^(method|eer.*|development_eer)$")
+        ours = audit.tables["performance"].filter(regex="^(method|(development_)?eer(_low|_high)?)$")
         beside = ours.merge(context.extra_tables["Published error rates"], on="method")
         context = replace(context, extra_tables=context.extra_tables | {"Published error rates": beside})
     writers = [partial(write_report, audit, staging.resolve(), context)]
