@@ -5,6 +5,8 @@ from numba import njit
 
 from .gaussian import derivative
 
+DIRECTIONS = ((0, 1), (1, 0), (1, 1), (1, -1))
+
 
 def maximum_curvature(image: np.ndarray, mask: np.ndarray, sigma: float = 3.0) -> np.ndarray:
     """Vein centre lines, as a bool array shaped like `image` (Miura, Nagasaka and Miyatake, 2007).
@@ -21,20 +23,26 @@ def centre_strength(image: np.ndarray, mask: np.ndarray, sigma: float) -> np.nda
     """The connected centre scores that `maximum_curvature` thresholds."""
     if np.ndim(image) != 2 or np.shape(image) != np.shape(mask):
         raise ValueError("image and mask must be 2-D and of one shape")
-    fr, fc, frr, fcc, frc = (derivative(image, sigma, o) for o in ((1, 0), (0, 1), (2, 0), (0, 2), (1, 1)))
-    inside = np.asarray(mask, bool)
-    mean = (frr + fcc) / 2
-    profiles = (
-        (0, 1, fc**2, fcc),
-        (1, 0, fr**2, frr),
-        (1, 1, (fr + fc) ** 2 / 2, mean + frc),
-        (1, -1, (fr - fc) ** 2 / 2, mean - frc),
-    )
-    centres = np.zeros(inside.shape, np.float32)
-    for down, right, slope_squared, bend in profiles:
-        stretch = 1 + slope_squared
-        _score_valleys(inside * bend / (stretch * np.sqrt(stretch)), down, right, centres)
+    derivatives = tuple(derivative(image, sigma, order) for order in ((1, 0), (0, 1), (2, 0), (0, 2), (1, 1)))
+    inside = np.array(mask, bool, order="C")
+    centres, curvature = np.zeros((2, *inside.shape), np.float32)
+    for down, right in DIRECTIONS:
+        _curvature(derivatives, inside, down, right, curvature)
+        _score_valleys(curvature, down, right, centres)
     return _connect(centres)
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _curvature(derivatives: tuple, mask: np.ndarray, down: int, right: int, out: np.ndarray) -> None:
+    """k = f'' / (1 + f'^2)^1.5, for the profile in one direction."""
+    fr, fc, frr, fcc, frc = derivatives
+    u, v = np.float32(down / np.hypot(down, right)), np.float32(right / np.hypot(down, right))
+    for r in range(mask.shape[0]):
+        for c in range(mask.shape[1]):
+            slope = u * fr[r, c] + v * fc[r, c]
+            bend = u * u * frr[r, c] + (u + u) * v * frc[r, c] + v * v * fcc[r, c]
+            stretch = np.float32(1) + slope * slope
+            out[r, c] = np.float32(mask[r, c]) * bend / (stretch * np.sqrt(stretch))
 
 
 @njit(cache=True, nogil=True)
@@ -64,7 +72,7 @@ def _connect(centres: np.ndarray) -> np.ndarray:
     def moved(down: int, right: int) -> np.ndarray:
         return centres[2 + down :, 2 + right :][: inner.shape[0], : inner.shape[1]]
 
-    for d, r in ((0, 1), (1, 0), (1, 1), (1, -1)):
+    for d, r in DIRECTIONS:
         ahead = np.maximum(moved(d, r), moved(2 * d, 2 * r))
         behind = np.maximum(moved(-d, -r), moved(-2 * d, -2 * r))
         np.maximum(inner, np.minimum(ahead, behind), out=inner)

@@ -10,14 +10,12 @@ import numpy as np
 import pandas as pd
 
 from veinaudit import store
-from veinaudit.config import Settings, plain, resolve, validated
-from veinaudit.datasets.dataset import MANIFEST_SYNONYMS, Source
-from veinaudit.datasets.people import collect_people, one_spelling, read_people
+from veinaudit.config import IMAGE_SETTINGS, Settings, plain, refuse_image_settings, resolve, validated
+from veinaudit.datasets.dataset import Source, load_samples
+from veinaudit.datasets.people import read_people
 from veinaudit.datasets.scores import ScoreFormat, export_bob, read_scores
-from veinaudit.datasets.tables import read_table, refuse, table_name
 from veinaudit.errors import InputError
 from veinaudit.evaluation import Trials, matrix_trials
-from veinaudit.evaluation.settings import AuditSettings
 from veinaudit.experiment import reopen
 from veinaudit.report import Context
 from veinaudit.results import Result, conclude, load
@@ -42,7 +40,9 @@ def audit(
     score file is laid out, of `veinaudit.ScoreFormat`. Bad input raises InputError.
     """
     out = Path(out)
-    layout = {name: value for name in ScoreFormat.model_fields if (value := options.pop(name, None))}
+    layout = {
+        name: value for name in ScoreFormat.model_fields if (value := options.pop(name, None)) is not None
+    }
     is_run = isinstance(scores, Path | str) and Path(scores).is_dir()
     holds_run = (out / "run.json").is_file() and "dataset" in store.read_record(out)
     if holds_run and not (is_run and out.samefile(str(scores))):
@@ -56,39 +56,15 @@ def audit(
             )
         return _audit_run(Path(str(scores)), out, subjects, config, options, paper_tables, jobs, quiet)
     settings, format = resolve(config, options), validated(ScoreFormat, layout)
-    if (
-        unused := set(options)
-        - set(AuditSettings.model_fields)
-        - {k for k, v in options.items() if v is None}
-    ):
-        raise InputError(f"{', '.join(sorted(unused))} applies to images, not to a file of scores.")
-    if isinstance(scores, np.ndarray) or str(scores).endswith(".npy"):
-        trials, people, notes = _read_matrix(scores, samples, format, settings)
-    elif samples is not None:
-        raise InputError("--samples goes with a .npy matrix. A list of scores names its own subjects.")
-    else:
-        trials, people, notes = read_scores(
-            scores if isinstance(scores, pd.DataFrame) else Path(scores), format
-        )
+    refuse_image_settings(settings, IMAGE_SETTINGS)
+    trials, people, context = _read(scores, samples, format, settings.named_attributes)
     if subjects is not None:
         everyone = list(dict.fromkeys(subject for each in trials.values() for subject in each.subjects))
-        people, more = with_table(people, subjects, everyone, settings)
-        notes += more
-    synthetic = people is not None and any(
-        people.get(c, pd.Series()).isin(["synthetic", "yes"]).any() for c in ("data", "synthetic")
-    )
+        people, notes = with_table(people, subjects, everyone, settings)
+        context.notes.extend(notes)
     record = {"input_digest": _digest(scores, people), "score_format": plain(format)}
     with store.claim(out), hire(jobs, quiet) as workers:
-        conclude(
-            out,
-            trials,
-            people,
-            settings,
-            Context(synthetic=synthetic, notes=notes),
-            record,
-            workers,
-            paper_tables,
-        )
+        conclude(out, trials, people, settings, context, record, workers, paper_tables)
         store.publish(out, {})
         return load(out)
 
@@ -106,7 +82,7 @@ def _audit_run(
     experiment, record = reopen(folder), store.read_record(folder)
     before, in_place = experiment.settings, out.resolve() == folder.resolve()
     settings = resolve(config, options, plain(before))
-    fixed = set(Settings.model_fields) - set(AuditSettings.model_fields) - {"methods"}
+    fixed = IMAGE_SETTINGS - {"methods"}
     changed = [name for name in sorted(fixed) if getattr(settings, name) != getattr(before, name)]
     if changed or not set(settings.methods) <= set(before.methods):
         raise InputError(
@@ -147,38 +123,24 @@ def with_table(
     return given.join(people.drop(columns=given.columns, errors="ignore")), given.attrs["notes"] + replaced
 
 
-def read_samples(source: Source, settings: Settings) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """A table of samples in its own row order, and its people. No image has to exist."""
-    table = read_table(source, ["subject"], MANIFEST_SYNONYMS)
-    labels = table.filter(["subject", "finger", "session"]).apply(one_spelling)
-    problems = [(row, f"the {name} is blank") for name in labels for row in labels.index[labels[name] == ""]]
-    if "hand" in table and "finger" in table:
-        labels["finger"] = one_spelling(table.pop("hand")) + "_" + labels["finger"]
-    described = table.drop(columns=["path", "finger", "session", "sample", "certainty"], errors="ignore")
-    described = described.drop(columns=described.filter(like="failure_").columns).assign(
-        subject=labels["subject"]
-    )
-    people, more = collect_people(
-        described, list(labels["subject"].unique()), settings.named_attributes, per_sample=True
-    )
-    refuse(table_name(source), problems + more)
-    return labels.reset_index(drop=True), people
-
-
-def _read_matrix(
-    scores: Any, samples: Source | None, format: ScoreFormat, settings: Settings
-) -> tuple[dict[str, Trials], pd.DataFrame | None, list[str]]:
+def _read(
+    scores: Any, samples: Source | None, format: ScoreFormat, keep: list[str]
+) -> tuple[dict[str, Trials], pd.DataFrame | None, Context]:
+    if not isinstance(scores, np.ndarray) and not (
+        isinstance(scores, Path | str) and Path(scores).suffix == ".npy"
+    ):
+        if samples is not None:
+            raise InputError("--samples goes with a .npy matrix. A list of scores names its own subjects.")
+        source = scores if isinstance(scores, pd.DataFrame) else Path(scores)
+        trials, people, notes = read_scores(source, format, keep)
+        return trials, people, Context(notes=notes)
     if samples is None:
-        raise InputError(
-            "A score matrix needs its table of samples, a row for each of its rows: give --samples."
-        )
-    labels, people = read_samples(samples, settings)
-    matrix = scores if isinstance(scores, np.ndarray) else Path(scores)
-    return (
-        {"scores": matrix_trials(matrix, labels, distances=format.distances)},
-        people,
-        people.attrs["notes"],
-    )
+        raise InputError("A score matrix needs a table with a row for each of its rows: give --samples.")
+    if unused := format.model_fields_set - {"distances"}:
+        raise InputError(f"{', '.join(sorted(unused))} applies to a list of scores, not to a matrix.")
+    data, matrix = load_samples(samples, keep), scores if isinstance(scores, np.ndarray) else Path(scores)
+    trials = {"scores": matrix_trials(matrix, data.samples, distances=format.distances)}
+    return trials, data.people, Context(synthetic=data.synthetic, notes=data.notes)
 
 
 def _digest(scores: Any, people: pd.DataFrame | None) -> str:
@@ -198,8 +160,12 @@ def export(folder: Path | str) -> list[Path]:
     with store.claim(folder) as staging:
         (staging / "private/bob").mkdir(parents=True)
         for name, trials in experiment.trials().items():
-            path = staging / f"private/bob/{name}.csv"
-            export_bob(trials, experiment.dataset.samples, path, experiment.settings.same_person_impostors)
+            for suffix, split in (("", trials), ("-dev", trials.development)):
+                if split is not None:
+                    path = staging / f"private/bob/{name}{suffix}.csv"
+                    export_bob(
+                        split, experiment.dataset.samples, path, experiment.settings.same_person_impostors
+                    )
         written = [folder / path.relative_to(staging) for path in sorted(staging.glob("private/bob/*"))]
         store.publish(folder, {}, replacing=())
     return written

@@ -54,7 +54,7 @@ AUDITING = {
     "config": (Path, "--config", "A TOML file of settings, such as an earlier run's settings.toml."),
     "same_person_impostors": (
         bool,
-        "--same-person-impostors",
+        "--same-person-impostors/--no-same-person-impostors",
         "Count a person's other fingers as impostors.",
     ),
     "attributes": (Texts, "--attribute", "A column to audit. Repeatable. Default: all."),

@@ -33,6 +33,15 @@ class Settings(AuditSettings):
         ]
 
 
+IMAGE_SETTINGS = set(Settings.model_fields) - set(AuditSettings.model_fields)
+
+
+def refuse_image_settings(settings: Settings, unused: set[str]) -> None:
+    """A setting that would be ignored is an error, or its user would report a protocol that never ran."""
+    if given := sorted(name for name in unused if getattr(settings, name) != getattr(Settings(), name)):
+        raise InputError(f"{', '.join(given)} applies to a run on images, and would have no effect here.")
+
+
 def resolve(
     config: Path | str | None, changes: dict[str, Any], base: dict[str, Any] | None = None
 ) -> Settings:

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from veinaudit import store
-from veinaudit.auditing import read_samples, with_table
-from veinaudit.config import resolve
-from veinaudit.datasets.dataset import Dataset, Source, natural
+from veinaudit.auditing import with_table
+from veinaudit.config import IMAGE_SETTINGS, refuse_image_settings, resolve
+from veinaudit.datasets.dataset import Dataset, Source, load_samples, natural
 from veinaudit.datasets.protocols import resolve_protocol
 from veinaudit.errors import InputError
 from veinaudit.experiment import Experiment
@@ -42,27 +42,31 @@ def run_embeddings(
     out, vectors = Path(out), np.asarray(embeddings)
     check_name(name)
     settings = resolve(config, options | {"methods": [name]})
-    samples, people = read_samples(manifest, settings)
+    refuse_image_settings(settings, IMAGE_SETTINGS - {"methods", "protocol"})
+    given = load_samples(manifest, settings.named_attributes)
+    samples, people, notes = given.samples, given.people, given.notes
     if vectors.ndim != 2 or len(vectors) != len(samples) or vectors.dtype.kind not in "fiu":
         raise InputError(
             f"Give a row of numbers for each of the {len(samples):,} samples, not shape {vectors.shape}."
         )
-    notes = people.attrs["notes"]
     if subjects is not None:
         people, more = with_table(people, subjects, list(people.index), settings)
         notes = notes + more
-    if "finger" not in samples:
-        notes = [*notes, "The manifest names no finger, so every pair of one subject's samples is genuine."]
-    samples = samples.reindex(columns=["subject", "finger", "session"], fill_value="1")
-    order = sorted(
-        samples.index, key=[[natural(label) for label in row] for row in samples.to_numpy()].__getitem__
-    )
+    # Content settles what the labels leave open, so that the order of rows cannot change a protocol's pairs.
+    keys = [
+        ([*map(natural, row)], vector.tobytes())
+        for row, vector in zip(samples.to_numpy(), vectors, strict=True)
+    ]
+    order = sorted(samples.index, key=keys.__getitem__)
     samples, vectors = samples.iloc[order].reset_index(drop=True), vectors[order].astype(float)
-    samples["sample"] = (samples.groupby(list(samples)).cumcount() + 1).astype("str")
+    numbers = (samples.groupby(["subject", "finger", "session"]).cumcount() + 1).astype("str")
+    samples = samples.mask(samples == "").fillna({"session": "1", "sample": numbers})
     samples.insert(0, "path", [f"embeddings[{row}]" for row in order])
     lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
     failures = np.where(np.isfinite(lengths) & (lengths > 0), "", "no usable embedding")[:, 0]
-    data = Dataset("embeddings", None, samples.assign(**{f"failure_{name}": failures}), people, notes)
+    data = Dataset(
+        "embeddings", None, samples.assign(**{f"failure_{name}": failures}), people, notes, given.synthetic
+    )
     experiment = Experiment(data, check(data, settings), {}, "embeddings, scored by cosine")
 
     contents = [store.digest(vector.tobytes(), SCALE) for vector in vectors]

@@ -13,6 +13,7 @@ from veinaudit.datasets.known import published_baselines
 from veinaudit.datasets.protocols import resolve_protocol
 from veinaudit.errors import InputError
 from veinaudit.evaluation import Trials, matrix_trials
+from veinaudit.methods import METHODS
 from veinaudit.report import Context, write_table
 from veinaudit.results import conclude, read_private, write_private
 from veinaudit.workers import Workers
@@ -31,7 +32,9 @@ class Experiment:
         samples = self.dataset.samples
         splits = resolve_protocol(self.settings.protocol, self.labelled()).splits
         failed = {name: (samples[f"failure_{name}"] != "").to_numpy() for name in self.settings.methods}
-        return {name: matrix_trials(self.matrices[name], samples, splits, failed[name]) for name in failed}
+        trials = {name: matrix_trials(self.matrices[name], samples, splits, failed[name]) for name in failed}
+        # A user's own matcher may return distances, which the audit refuses in foreign scores.
+        return {name: replace(each, foreign=name not in (*METHODS, "fused")) for name, each in trials.items()}
 
     def labelled(self) -> Dataset:
         return replace(

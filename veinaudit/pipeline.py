@@ -97,6 +97,7 @@ def _finished(out: Path, job: str) -> bool:
     return all(
         (out / name).is_file() and (name.endswith(".npy") or (out / name).stat().st_mtime <= ended)
         for name in store.owned(out)
+        if not name.startswith("private/bob/")  # exported later
     )
 
 

@@ -9,8 +9,10 @@ import pandas as pd
 
 from veinaudit import store
 from veinaudit.auditing import audit
+from veinaudit.config import resolve
 from veinaudit.datasets.dataset import Source, load_dataset
 from veinaudit.errors import InputError
+from veinaudit.experiment import reopen
 from veinaudit.matching.fusion import MEMBERS
 from veinaudit.pipeline import run
 from veinaudit.report import write_table
@@ -34,17 +36,26 @@ def demo(
         manifest = synth(
             out / "private/cohort", people=people, seed=seed, age_effect=age_effect, jobs=jobs, quiet=quiet
         )
-    methods = options.pop("methods", None) or [*MEMBERS, "fused"]
-    return run(manifest, out, methods=methods, paper_tables=True, jobs=jobs, quiet=quiet, **options)
+    if "methods" not in resolve(options.get("config"), {}).model_fields_set:
+        options.setdefault("methods", [*MEMBERS, "fused"])
+    return run(manifest, out, paper_tables=True, jobs=jobs, quiet=quiet, **options)
 
 
 def paper(dataset: Source, out: Path | str, **options: Any) -> Result:
     """`run` a data set, or `audit` a finished run, and add the paper's tables and figures in `out/paper`."""
-    finished = isinstance(dataset, Path | str) and (Path(dataset) / "run.json").is_file()
+    finished = isinstance(dataset, Path | str) and _only_a_run(Path(dataset).resolve())
     if finished:
         options.pop("scheduler", None)
     command: Callable[..., Result] = audit if finished else run
     return command(dataset, out, paper_tables=True, **options | {"same_person_impostors": True})
+
+
+def _only_a_run(folder: Path) -> bool:
+    """A run that shares its folder with its data may be out of date, so the data is run again."""
+    if not (folder / "run.json").is_file() or (folder / "manifest.csv").is_file():
+        return False
+    first = Path(reopen(folder).dataset.samples["path"][0])
+    return not first.is_relative_to(folder) or first.is_relative_to(folder / "private")
 
 
 def run_each(
@@ -58,10 +69,9 @@ def run_each(
     if len(subjects) not in (0, 1, len(datasets)):
         raise InputError("Give --subjects once for all the data sets, or once for each, in their order.")
     tables = [*subjects] if len(subjects) > 1 else [subjects[0] if len(subjects) else None] * len(datasets)
+    subset = resolve(options.get("config"), {"subset": options.get("subset")}).subset
     # Reading them all first also finds a fault in the last one before the first one runs.
-    names = [
-        load_dataset(d, table, options.get("subset")).name for d, table in zip(datasets, tables, strict=True)
-    ]
+    names = [load_dataset(d, table, subset).name for d, table in zip(datasets, tables, strict=True)]
     folders = [
         f"{number}-{re.sub(r'[^0-9A-Za-z]+', '-', name).strip('-')}" for number, name in enumerate(names, 1)
     ]

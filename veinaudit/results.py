@@ -15,10 +15,10 @@ import pandas as pd
 import tomli_w
 
 from veinaudit import store
-from veinaudit.config import Settings, plain
+from veinaudit.config import IMAGE_SETTINGS, Settings, plain
 from veinaudit.errors import InputError
 from veinaudit.evaluation import Trials, evaluate
-from veinaudit.evaluation.settings import AuditSettings
+from veinaudit.evaluation.audit import PAPER_NOTE
 from veinaudit.report import Context, write_paper, write_report, write_table
 from veinaudit.report.output import SYNTHETIC
 from veinaudit.workers import Workers
@@ -120,11 +120,15 @@ def conclude(
         ours = audit.tables["performance"].filter(regex="^(method|(development_)?eer(_low|_high)?)$")
         beside = ours.merge(context.extra_tables["Published error rates"], on="method")
         context = replace(context, extra_tables=context.extra_tables | {"Published error rates": beside})
-    writers = [partial(write_report, audit, staging.resolve(), context)]
+    writers = []
     if paper:
         with timed(record, "paper"):
             theirs = evaluate(trials, people, settings, workers.jobs, paper=True)
         writers.append(partial(write_paper, theirs, staging.resolve(), context))
+        context = replace(
+            context, notes=context.notes + [n for n in theirs.notes if n.startswith(PAPER_NOTE)]
+        )
+    writers.append(partial(write_report, audit, staging.resolve(), context))
     with timed(record, "report"):
         workers.side_by_side(*writers)
     for name, table in audit.private.items():
@@ -138,9 +142,7 @@ def conclude(
     for name, table in tables.items():
         write_private(table, staging, f"tables/{name}")
     # Scores from elsewhere were made by no method, preset or protocol of ours.
-    used = {
-        k: v for k, v in plain(settings).items() if samples is not None or k in AuditSettings.model_fields
-    }
+    used = {k: v for k, v in plain(settings).items() if samples is not None or k not in IMAGE_SETTINGS}
     heading = "# The data was synthetic.\n" * context.synthetic
     (staging / "settings.toml").write_text(heading + tomli_w.dumps(used), encoding="utf-8")
     record = record | {

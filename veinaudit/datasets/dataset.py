@@ -116,6 +116,23 @@ def load_dataset(
     return Dataset(name, key, samples, people, notes, "synthetic" in table, cropped, subset)
 
 
+def load_samples(source: Source, keep: Sequence[str] = ()) -> Dataset:
+    """Like `load_dataset`, for samples scored elsewhere: rows keep their order, and need no image."""
+    table, notes = read_table(source, ["subject"], MANIFEST_SYNONYMS), list[str]()
+    synthetic = "synthetic" in table or ("data" in table and bool((table["data"] == "synthetic").all()))
+    # A run's own samples.csv has further columns about each image.
+    table = table.drop(columns=table.filter(regex="^(path|synthetic|certainty|failure_.*)$").columns)
+    if "finger" not in table:
+        table["finger"] = "1"
+        notes.append("The samples name no finger, so every pair of one subject's samples counts as genuine.")
+    table, problems = _check_labels(table.drop(columns=["data"] * synthetic, errors="ignore"), notes)
+    described = table.drop(columns=LABELS[1:], errors="ignore")[table["subject"] != ""]
+    people, more = collect_people(described, list(described["subject"].unique()), keep, per_sample=True)
+    refuse(table_name(source), problems + more)
+    samples = table.reindex(columns=LABELS, fill_value="").reset_index(drop=True)
+    return Dataset("scores", None, samples, people, notes + people.attrs["notes"], synthetic)
+
+
 def natural(text: str) -> tuple:
     """A sort key under which 2 comes before 10."""
     parts = re.split(r"([0-9]+)", text.casefold())
@@ -136,13 +153,7 @@ def _in_order(table: pd.DataFrame) -> pd.DataFrame:
 
 def _check_manifest(table: pd.DataFrame, folder: Path, notes: list[str]) -> tuple[pd.DataFrame, Problems]:
     """The manifest with absolute paths and one spelling for each label, and all that is wrong with it."""
-    unused = [name for name in ("session", "sample") if name in table and (table[name] == "").all()]
-    table = table.drop(columns=unused)
-    problems = [
-        (row, f"the {name} is blank")
-        for name in table.columns.intersection(["path", *LABELS])
-        for row in table.index[table[name] == ""]
-    ]
+    table, problems = _check_labels(table, notes)
     first_row: dict[str, int] = {}
     paths = table["path"].map(lambda cell: _locate(folder, cell))
     for row, cell, path in zip(table.index, table["path"], paths, strict=True):
@@ -150,8 +161,17 @@ def _check_manifest(table: pd.DataFrame, folder: Path, notes: list[str]) -> tupl
             problems.append((row, f"there is no file {cell} (paths start from the manifest's folder)"))
         elif cell and first_row.setdefault(path, row) != row:
             problems.append((row, f"{cell} is already listed in row {first_row[path]}"))
-    table["path"] = paths
+    return table.assign(path=paths), problems
 
+
+def _check_labels(table: pd.DataFrame, notes: list[str]) -> tuple[pd.DataFrame, Problems]:
+    unused = [name for name in ("session", "sample") if name in table and (table[name] == "").all()]
+    table = table.drop(columns=unused)
+    problems = [
+        (row, f"the {name} is blank")
+        for name in table.columns.intersection(["path", *LABELS])
+        for row in table.index[table[name] == ""]
+    ]
     for name in table.columns.intersection(LABELS):
         table[name] = table[name].str.replace(r"^([0-9]+)\.0$", r"\1", regex=True)  # saved as floats
     for name in table.columns.intersection(["finger", "session", "hand"]):

@@ -44,6 +44,17 @@ def read_people(
     """
     table = read_table(source, ["subject"], {**SYNONYMS, "subject": (*SYNONYMS["subject"], "*_id")})
     people, problems = collect_people(table, subjects, keep)
+    if column_name(header := table.attrs["headers"]["subject"]) == "id":  # it may only number the rows
+        for name in table.columns[table.columns.str.contains(r"id$|_no$|number$|code$")]:
+            others = table[name].map(loose_id)
+            if (
+                set(others) >= set(map(loose_id, subjects))
+                and (others != table["subject"].map(loose_id)).any()
+            ):
+                rival = table.attrs["headers"][name]
+                problems.append(
+                    (0, f"both {header!r} and {rival!r} could name the people. Head one 'subject'.")
+                )
     refuse(table_name(source), problems)
     return people
 

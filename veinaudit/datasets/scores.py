@@ -1,6 +1,7 @@
 """Anybody's list of scores in, and bob's CSV format out."""
 
 import re
+from collections.abc import Sequence
 from itertools import islice
 from pathlib import Path
 
@@ -128,6 +129,8 @@ def _read(source: Path | pd.DataFrame, format: ScoreFormat, scores: list[str]) -
         name: column_name(given) for name, option in options.items() if (given := getattr(format, option))
     }
     taken = [*chosen.values(), *scores]
+    if twice := [name for name in taken if taken.count(name) > 1]:
+        raise InputError(f"The column {twice[0]!r} is given two roles.")
     synonyms = {
         name: [other for other in others if other not in taken]
         for name, others in synonyms.items()
@@ -262,7 +265,9 @@ def _genuine(table: pd.DataFrame, samples: pd.DataFrame, rows: np.ndarray, label
     return genuine
 
 
-def _people(table: pd.DataFrame, subjects: np.ndarray, rows: np.ndarray, label: str) -> pd.DataFrame | None:
+def _people(
+    table: pd.DataFrame, subjects: np.ndarray, rows: np.ndarray, label: str, keep: Sequence[str]
+) -> pd.DataFrame | None:
     """From columns such as probe_gender and bio_ref_gender."""
     usual = {other: name for name in ("gender", "age") for other in SYNONYMS[name]}
     identifiers = {ending for endings in FIELDS.values() for ending in endings} | set(FIELDS)
@@ -277,13 +282,13 @@ def _people(table: pd.DataFrame, subjects: np.ndarray, rows: np.ndarray, label: 
     if not sides:
         return None
     stated = pd.concat(sides).fillna("").astype("str")
-    people, problems = collect_people(stated, stated["subject"].unique(), per_sample=True)
+    people, problems = collect_people(stated, stated["subject"].unique(), keep, per_sample=True)
     refuse(label, [(row % step, cause) for row, cause in problems])
     return people if len(people.columns) else None
 
 
 def read_scores(
-    source: Path | pd.DataFrame, format: ScoreFormat | None = None
+    source: Path | pd.DataFrame, format: ScoreFormat | None = None, attributes: Sequence[str] = ()
 ) -> tuple[dict[str, Trials], pd.DataFrame | None, list[str]]:
     """Each method's trials, the people's attributes if the file holds any, and notes for the report."""
     format, label = format or ScoreFormat(), table_name(source)
@@ -295,7 +300,7 @@ def read_scores(
         notes.append(
             "The scores come with no fingers or labels, so equal subjects are taken to mean genuine."
         )
-    people = _people(table, samples["subject"].to_numpy(object), rows, label)
+    people = _people(table, samples["subject"].to_numpy(object), rows, label, attributes)
     notes += [] if people is None else people.attrs.get("notes", [])
 
     methods = table["method"] if "method" in table else pd.Series("", table.index)

@@ -25,7 +25,7 @@ SYNONYMS: Synonyms = {
         *("subject_id", "subject_no", "subject_number", "participant", "participant_id", "person"),
         *("person_id", "speaker", "speaker_id", "client_id", "user", "user_id", "identity", "id"),
     ),
-    "gender": ("sex",),
+    "gender": ("sex", "*_m_f", "*_f_m", "*_male_female", "*_female_male"),
     "age": ("age_years", "age_in_years", "age_yrs", "age_y"),
 }
 NO_VALUE = ("", "na", "n/a", "#n/a", "<na>", "nan", "-nan", "null", "none", "unknown", "missing", "?", "-")
@@ -40,6 +40,7 @@ def read_table(
 
     Columns are named by `column_name`, then by `synonyms`. Cells are stripped, and a blank one
     is "". Empty rows are dropped; the index holds each row's number in the file, counted from 1.
+    `.attrs["headers"]` has each column's header as it was written.
     """
     label = table_name(path)
     try:
@@ -62,6 +63,7 @@ def read_table(
 
     found = [str(name).strip() for name in table.columns]
     table.columns = pd.Index(_names(found, synonyms))
+    headers = dict(zip(table.columns, found, strict=True))
     table = table.loc[:, table.columns != ""]
     if missing := [name for name in required if name not in table]:
         raise InputError(
@@ -74,7 +76,9 @@ def read_table(
     filled = (table != "").any(axis=1)
     if not filled.any():
         raise InputError(f"{label} has no rows.")
-    return table if filled.all() else table[filled]
+    table = table if filled.all() else table[filled]
+    table.attrs["headers"] = headers
+    return table
 
 
 def table_name(source: Path | str | pd.DataFrame) -> str:

@@ -23,6 +23,7 @@ COUNTS = (
     *("false_matches", "false_non_matches", "unscored_genuine", "unscored_impostor", "same_person_pairs"),
     *("development_genuine", "development_impostor"),
 )
+PAPER_NOTE = "The paper's tables"  # how notes on them alone begin
 MAX_JOBS = 4  # each method in flight holds a few hundred megabytes
 
 
@@ -115,9 +116,9 @@ def evaluate(
         images = float(np.sum(first.person >= 0)) if first.has_samples else np.nan
         tables |= paper_tables(tables, people, labels, images, settings)
         if "region" in labels and "European" not in set(labels["region"]):
-            notes.append(
-                "No region is spelled as the setting `paper.european` expects, so all count as non-European."
-            )
+            notes.append(f"{PAPER_NOTE} count everybody as non-European: no region is in `paper.european`.")
+        if absent := [name for name in USUAL if name not in labels]:
+            notes.append(f"{PAPER_NOTE} lack {' and '.join(absent)}: the people have no column of that name.")
     notes += [*dict.fromkeys(note for t in trials.values() for note in t.notes), *findings.cautions(tables)]
     private = _gather(chain(*(listed for _, listed in results)))
     return Audit(tables, findings.findings(tables, settings, gate), gate, private, settings, notes)

@@ -92,21 +92,28 @@ def check_people(people: pd.DataFrame, settings: AuditSettings) -> tuple[pd.Data
 
     settings = settings.model_copy(update={"cuts": {column(k): v for k, v in settings.cuts.items()}})
     labels = {}
-    for name in people.columns if settings.attributes is None else map(column, settings.attributes):
+
+    def groups_of(name: str, asked: bool = True) -> pd.Series | None:
         groups = _labels(people[name], settings)
         stated = groups[groups != UNKNOWN]
         # A column of names or record numbers would be published as group labels.
         personal = name not in (*USUAL, *settings.cuts) and stated.nunique() > len(stated) / 2
-        if settings.attributes is None and (personal or stated.empty):
+        if not asked and (personal or stated.empty):
             why = "its values describe single people, not groups" if personal else "it is empty"
             notes.append(f"The column {name!r} is not audited: {why}.")
-        elif personal and stated.is_unique and len(stated) >= MIN_PEOPLE:
+            return None
+        if personal and stated.value_counts().max() < MIN_PEOPLE <= len(stated):
             raise InputError(
-                f"Everybody has a different {name!r}, so it makes no groups and would identify people. "
+                f"Few people share a value of {name!r}, so it makes no groups and would identify people. "
                 "Merge its values, or give `cuts` for it if it is a number."
             )
-        else:
+        return groups
+
+    for name in people.columns if settings.attributes is None else map(column, settings.attributes):
+        if (groups := groups_of(name, asked=settings.attributes is not None)) is not None:
             labels[str(name)] = groups
+    if "age" not in people and settings.age_cuts != AuditSettings().age_cuts:
+        notes.append("The age cuts have no effect, since the people have no age.")
     crossings = settings.intersections
     if crossings is None:
         crossings = (("age", "gender"),) if {"age", "gender"} <= set(labels) else ()
@@ -114,7 +121,7 @@ def check_people(people: pd.DataFrame, settings: AuditSettings) -> tuple[pd.Data
         names = list(dict.fromkeys(map(column, crossing)))
         if len(names) < 2:
             raise InputError(f"An intersection needs two or more attributes, not {list(crossing)}.")
-        labels[CROSS.join(names)] = _cross([_labels(people[name], settings) for name in names])
+        labels[CROSS.join(names)] = _cross([groups_of(name) for name in names])
     if OVERALL in labels:
         raise InputError(f"Rename the attribute {OVERALL!r}: the tables use that name for everybody.")
     for name, groups in labels.items():

@@ -5,7 +5,7 @@ from itertools import permutations
 import numpy as np
 from scipy.special import stdtrit
 
-from veinaudit.evaluation.cohort import CROSS, MIN_PEOPLE
+from veinaudit.evaluation.cohort import CROSS, MIN_PEOPLE, UNKNOWN
 from veinaudit.evaluation.differentials import verdicts
 from veinaudit.evaluation.intervals import ALPHA, Interval, difference, quiet, ratio, total
 from veinaudit.evaluation.kernels import GENUINE, IMPOSTOR
@@ -77,8 +77,10 @@ def fairness_indices(fmr: np.ndarray, fnmr: np.ndarray) -> dict[str, np.ndarray]
 
 
 def comparable(by: Grouped) -> np.ndarray:
-    """The groups that have both error rates."""
-    return np.flatnonzero(~np.isnan(by.fmr.value[:, 0] + by.fnmr.value[:, 0]))
+    """The stated groups that have both error rates. A gap by gender must not be one against `unknown`."""
+    return np.flatnonzero(
+        ~np.isnan(by.fmr.value[:, 0] + by.fnmr.value[:, 0]) & (by.attribute.groups != UNKNOWN)
+    )
 
 
 def pooled(values: np.ndarray, weights: np.ndarray) -> np.ndarray:

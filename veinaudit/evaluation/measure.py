@@ -70,7 +70,7 @@ def _check_direction(curve: Curve, trials: Trials) -> None:
     chance = min(0.3, max(0.03, 1 / np.sqrt(curve.totals.min())))
     if trials.foreign and curve.eer > 0.5 + chance:
         advice = (
-            "If they are distances, where lower means more alike, add --distances"
+            "If they are distances, where lower means more alike, add --distances or negate them"
             if trials.sign > 0
             else "They do not look like distances, so leave out --distances"
         )

@@ -39,7 +39,7 @@ def _table1(performance: pd.DataFrame, zfir: str) -> pd.DataFrame:
         "fmr_at_" + zfir.replace("=", "_"),
     ]
     columns = [stem + end for stem in stems if stem in performance for end in ("", "_low", "_high")]
-    return performance[["method", "genuine", "impostor", *columns]]
+    return performance[["method", "genuine", "impostor", "failed_images", *columns]]
 
 
 @quiet

@@ -107,6 +107,9 @@ def group_pairs(m: Measured) -> Tables:
         labels = by.attribute.groups
         g, h = np.array(list(combinations_with_replacement(range(len(labels)), 2))).T
         rates = Rate.stack([by.tally.pair_fmr(*pair) for pair in zip(g, h, strict=True)]).hidden()
+        counts = counted(rates[:, : len(m.points)])
+        if m.trials.symmetric and not by.tally.both:  # the probe rule tallied each pair in both directions
+            counts |= {name: counts[name] / 2 for name in ("errors", "trials")}
         yield (
             "group_pairs",
             frame(
@@ -116,7 +119,7 @@ def group_pairs(m: Measured) -> Tables:
                 group=labels[g, None],
                 versus=labels[h, None],
                 metric="fmr",
-                **counted(rates[:, : len(m.points)]),
+                **counts,
             ),
         )
 

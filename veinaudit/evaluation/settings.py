@@ -57,16 +57,16 @@ class AuditSettings(Frozen):
     findings_point: Point | None = None  # default: the fixed threshold, else fmr=0.001, else the first point
     attributes: Columns | None = None  # default: every column that puts people into groups
     intersections: tuple[Columns, ...] | None = None  # default: age x gender, where both are audited
-    age_cuts: Cuts = Field((45.0,), min_length=1)
+    age_cuts: Cuts = Field(default=(45.0,), min_length=1)
     cuts: dict[str, Cuts] = {}  # the same, for other numeric columns
     region_groups: dict[str, tuple[str, ...]] = {}  # group -> its regions; "*" takes every other stated one
     same_person_impostors: bool = False
     impostor_group: Literal["both", "probe"] = "both"
     band: tuple[float, float] = (0.8, 1.25)  # ratios that count as equivalent
-    tolerance: float = Field(0.01, gt=0, lt=1)  # differences that count as equal: the paper's epsilon
+    tolerance: float = Field(default=0.01, gt=0, lt=1)  # differences that count as equal: the paper's epsilon
     referral_band: tuple[Point, Point] = ("fmr=0.01", "fmr=0.001")
-    max_ratio: float | None = Field(None, gt=1)
-    seed: int = Field(0, ge=0, lt=2**32)
+    max_ratio: float | None = Field(default=None, gt=1)
+    seed: int = Field(default=0, ge=0, lt=2**32)
     paper: PaperReadings = PaperReadings()
 
     @field_validator("band")

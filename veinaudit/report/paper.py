@@ -164,11 +164,18 @@ def write(audit: Audit, out: Path, context: Context) -> None:
     tables, readings = audit.tables, audit.settings.paper
     status = f"{SYNTHETIC} " * context.synthetic + (OTHER_SETTINGS if context.plusvein else OTHER_DATA)
     note = f"{context.description} {status}"
+    failed = tables["table1"]["failed_images"].max()
+    # A table is pasted into a paper on its own, so it carries the cautions.
+    cautions = (
+        [f"Images that failed, and are in no rate: up to {failed}."] if pd.notna(failed) and failed else []
+    )
+    cautions += [*audit.notes, *context.notes]
+    table_note = " ".join([note, *cautions])
     about = {
         "dataset": context.dataset,
         "protocol": context.protocol,
         "pipeline": context.pipeline,
-        "note": status,
+        "note": " ".join([status, *cautions]),
     }
     typeset = {
         "table1": _error_rates(tables["table1"], readings.zfir_point),
@@ -179,8 +186,8 @@ def write(audit: Audit, out: Path, context: Context) -> None:
     for name in (*typeset, "claims"):
         write_table(tables[name].assign(**about), out / f"{name}.csv", context.synthetic)
     for name, table in typeset.items():
-        (out / f"{name}.md").write_text(table.markdown(note), encoding="utf-8")
-        (out / f"{name}.tex").write_text(table.latex(note, name), encoding="utf-8")
+        (out / f"{name}.md").write_text(table.markdown(table_note), encoding="utf-8")
+        (out / f"{name}.tex").write_text(table.latex(table_note, name), encoding="utf-8")
     inputs = "\n".join(rf"\input{{{name}}}" for name in typeset)
     (out / "tables.tex").write_text(DOCUMENT % (status, inputs), encoding="utf-8")
     with canvas.style():
