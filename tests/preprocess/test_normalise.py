@@ -60,6 +60,27 @@ def test_nothing_beyond_a_fingertip_counts(level):
     assert not finger.mask[:, 124:].any()
 
 
+@pytest.mark.parametrize("top", [40, 120, 220])
+def test_a_narrow_dim_finger_beats_the_wide_gap_between_it_and_the_rig(top):
+    image = picture(1)
+    finger = cv2.resize(image * band(trace_outline(image).edges, image.shape), (230, 110))
+    scene = np.random.default_rng(0).normal(0.015, 0.005, (400, 300)).astype(np.float32)
+    scene[top : top + 110, :230] += finger / 2
+    scene[:15], scene[-25:-12] = 0.6, 0.7
+    found = normalise(scene.clip(0, 1), cropped=False)
+    assert found.edges[:, 20] * 400 == pytest.approx([top + 20, top + 90], abs=12)
+    assert not found.mask[:, 128:].any()
+    assert is_vertical([scene.T.clip(0, 1)])
+
+
+@pytest.mark.parametrize("rows", [160, 330])
+def test_the_ends_of_a_window_are_not_taken_for_a_finger(rows):
+    scene = np.pad(picture(1)[:, :240] + 0.15, ((0, rows - 160), (0, 0)), constant_values=0.2)
+    scene[:, :18], scene[:, -20:] = 0.02, 0.02
+    assert not is_vertical([scene])
+    assert is_vertical([scene.T])
+
+
 @pytest.mark.parametrize("enhance", [np.asarray, cv2.equalizeHist, cv2.createCLAHE(8, (4, 4)).apply])
 def test_crops_are_recognised(enhance):
     crops = [np.float32(enhance(np.uint8(255 * picture(seed)[50:110])) / 255) for seed in range(5)]

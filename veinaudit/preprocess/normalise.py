@@ -11,6 +11,7 @@ from veinaudit.preprocess.outline import Outline, trace_outline
 
 SHAPE = (64, 160)
 ARC = 1.15  # radians round the finger on each side of its midline; beyond that, the rim is glare
+END = 7  # columns
 MIN_SIDE = 24
 MIN_WIDTH = 0.1  # of the frame
 CLEAR_EDGE = 0.45  # the sharpness that a finger's edge has at least
@@ -29,13 +30,26 @@ def is_vertical(images: Sequence[np.ndarray]) -> bool:
     """Whether most of these fingers run from top to bottom."""
     votes = []
     for image in images:
-        outlines = trace_outline(image), trace_outline(image.T)
-        lying, standing = (outline.certainty * _is_edge(outline) for outline in outlines)
+        lying, standing = _lies_along(image), _lies_along(image.T)
         rows, columns = image.shape
         # A frame is built round a finger, so its shape decides when it is long or shows no outline.
-        by_shape = max(rows / columns, columns / rows) > 1.7 or max(lying, standing) < 0.2
+        by_shape = max(rows / columns, columns / rows) > 1.7 or max(lying, standing) < 0.15
         votes.append(rows > columns if by_shape else standing > lying)
     return 2 * sum(votes) > len(votes)
+
+
+def _lies_along(image: np.ndarray) -> float:
+    """From 0 to 1: how surely a finger runs along the rows.
+
+    The ends of a scanner's window also make a band, but the finger then crosses it with two sharp steps.
+    """
+    outline = trace_outline(image)
+    core = _unroll(image, outline.edges, 1)[16:-16, 16:-16]
+    level = np.log(core + 0.1 * core.max() + 1e-6)
+    steps = level[:, 3:] - level[:, :-3]
+    crossing = min(np.median(steps.max(axis=1)), np.median(-steps.min(axis=1)))  # a fingertip makes only one
+    slender = outline.width * image.shape[0] < 0.9 * image.shape[1]
+    return outline.certainty * (_is_edge(outline) and slender) / (1 + float(crossing / 0.25) ** 2)
 
 
 def is_cropped(images: Sequence[np.ndarray]) -> bool:
@@ -73,8 +87,8 @@ def normalise(image: np.ndarray, cropped: bool) -> Finger:
         edges, reach, certainty = outline.edges, 1.0, outline.certainty
         if outline.width < MIN_WIDTH / 2 or (_clearest(outline) < CLEAR_EDGE / 2 and outline.width < 0.8):
             raise AcquisitionError("no finger found")
-        present = _extent(outline)
-    unrolled = _unroll(image, edges, reach)
+        present = _extent(outline, _unroll(image, edges, reach).mean(axis=0))
+    unrolled = _unroll(image, edges, reach, present)
     clarity = _clarity(image, edges, present)
     if clarity < MIN_CLARITY:
         raise AcquisitionError("no finger found")
@@ -83,19 +97,24 @@ def normalise(image: np.ndarray, cropped: bool) -> Finger:
     return Finger(flat, np.broadcast_to(present, SHAPE).copy(), edges, certainty * (1 - 1 / clarity))
 
 
-def _extent(outline: Outline) -> np.ndarray:
-    """The columns between the finger's ends. Beyond an end, neither edge can be seen."""
+def _extent(outline: Outline, brightness: np.ndarray) -> np.ndarray:
+    """The columns between the finger's ends. Beyond an end, there is no edge or no light."""
     at_border = (outline.edges[0] < 0.02) & (outline.edges[1] > 0.98)
     evidence = np.maximum(outline.sharpness.max(axis=0), at_border)
-    gain = cv2.resize(evidence[None], (SHAPE[1], 1))[0] - _clearest(outline) / 4
+    lit = brightness > 0.1 * brightness.max()
+    gain = lit * cv2.resize(evidence[None], (SHAPE[1], 1))[0] - _clearest(outline) / 4
     total = np.concatenate([[0], np.cumsum(gain)])
     stop = int(np.argmax(total - np.minimum.accumulate(total)))
     start = int(np.argmin(total[: stop + 1]))
+    # An end inside the frame is an edge across the finger, and would be a vein that all fingers share.
+    start, stop = start + END * (start > 0), stop - END * (stop < SHAPE[1])
     columns = np.arange(SHAPE[1])
     return (columns >= start) & (columns < stop) if stop - start >= SHAPE[1] // 4 else columns >= 0
 
 
-def _unroll(image: np.ndarray, edges: np.ndarray, reach: float) -> np.ndarray:
+def _unroll(
+    image: np.ndarray, edges: np.ndarray, reach: float, present: np.ndarray | None = None
+) -> np.ndarray:
     """Sample square to the finger's axis at even angles round it, which turns a roll into a shift."""
     shrink = np.minimum(1, 2 * np.array(SHAPE) / image.shape / (max(np.mean(edges[1] - edges[0]), 0.01), 1))
     tall = image.shape[0] / image.shape[1]
@@ -103,7 +122,7 @@ def _unroll(image: np.ndarray, edges: np.ndarray, reach: float) -> np.ndarray:
     image = cv2.resize(image, (columns, rows), interpolation=cv2.INTER_AREA)
     top, bottom = cv2.resize(edges, (SHAPE[1], 2))
     along, middle = (np.arange(SHAPE[1]) + 0.5) / SHAPE[1], (top + bottom) / 2
-    slope = np.polyfit(along, middle, 1)[0] * tall
+    slope = np.polyfit(along, middle, 1, w=present)[0] * tall
     across = np.sin(np.linspace(-ARC, ARC, SHAPE[0]))[:, None] * reach * (bottom - top) / 2 / (1 + slope**2)
     blur = np.maximum(0.3, (0.4 * columns / SHAPE[1], 0.4 * rows * np.mean(bottom - top) / SHAPE[0]))
     places = np.array([(along - slope * across * tall) * columns, (middle + across) * rows], np.float32) - 0.5

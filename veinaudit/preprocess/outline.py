@@ -47,8 +47,8 @@ def trace_outline(image: np.ndarray) -> Outline:
             # A finger is wide, has clear edges and none inside, and shows detail that a background lacks.
             inner, tissue = _look_inside(edges, steep, detail)
             clutter = _saturate(inner / 2).mean()  # only what is far steeper than a vein counts
-            certainty = float(np.prod(0.9 * sharpness.mean(axis=1) + 0.1) * (1 - 0.95 * clutter))
-            score = certainty * max(np.mean(edges[1] - edges[0]) - 8, 0) * np.sqrt(tissue)
+            certainty = float(np.prod(0.9 * sharpness.mean(axis=1) + 0.1) * (1 - 0.95 * clutter) ** 1.5)
+            score = certainty * max(np.mean(edges[1] - edges[0]) - 8, 0) ** 0.5 * tissue**0.75
             if score > best_score:
                 best_score, best = score, (polarity, edges, sharpness, certainty, inner)
     assert best is not None
