@@ -67,6 +67,7 @@ def test_a_narrow_dim_finger_beats_the_wide_gap_between_it_and_the_rig(top):
     scene = np.random.default_rng(0).normal(0.015, 0.005, (400, 300)).astype(np.float32)
     scene[top : top + 110, :230] += finger / 2
     scene[:15], scene[-25:-12] = 0.6, 0.7
+    scene[top + 25 : top + 85, 250:285] = 0.3  # a stop for the fingertip
     found = normalise(scene.clip(0, 1), cropped=False)
     assert found.edges[:, 20] * 400 == pytest.approx([top + 20, top + 90], abs=12)
     assert not found.mask[:, 128:].any()

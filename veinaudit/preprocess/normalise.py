@@ -102,7 +102,9 @@ def _extent(outline: Outline, brightness: np.ndarray) -> np.ndarray:
     at_border = (outline.edges[0] < 0.02) & (outline.edges[1] > 0.98)
     evidence = np.maximum(outline.sharpness.max(axis=0), at_border)
     lit = brightness > 0.1 * brightness.max()
-    gain = lit * cv2.resize(evidence[None], (SHAPE[1], 1))[0] - _clearest(outline) / 4
+    gain = cv2.resize(evidence[None], (SHAPE[1], 1))[0] - _clearest(outline) / 4
+    # With neither, nothing beyond can be the same finger: it is the stop that the fingertip rests on.
+    gain = np.where(lit, gain, np.where(gain < 0, -10, -0.25))
     total = np.concatenate([[0], np.cumsum(gain)])
     stop = int(np.argmax(total - np.minimum.accumulate(total)))
     start = int(np.argmin(total[: stop + 1]))
