@@ -44,11 +44,13 @@ def _lies_along(image: np.ndarray) -> float:
     The ends of a scanner's window also make a band, but the finger then crosses it with two sharp steps.
     """
     outline = trace_outline(image)
-    core = _unroll(image, outline.edges, 1)[16:-16, 16:-16]
+    unrolled = _unroll(image, outline.edges, 1)
+    present = _extent(outline, unrolled.mean(axis=0))
+    core = unrolled[16:-16, present][:, 10:-10]
     level = np.log(core + 0.1 * core.max() + 1e-6)
     steps = level[:, 3:] - level[:, :-3]
     crossing = min(np.median(steps.max(axis=1)), np.median(-steps.min(axis=1)))  # a fingertip makes only one
-    slender = outline.width * image.shape[0] < 0.9 * image.shape[1]
+    slender = outline.width * image.shape[0] < 0.9 * present.mean() * image.shape[1]
     return outline.certainty * (_is_edge(outline) and slender) / (1 + float(crossing / 0.25) ** 2)
 
 
@@ -103,8 +105,7 @@ def _extent(outline: Outline, brightness: np.ndarray) -> np.ndarray:
     evidence = np.maximum(outline.sharpness.max(axis=0), at_border)
     lit = brightness > 0.1 * brightness.max()
     gain = cv2.resize(evidence[None], (SHAPE[1], 1))[0] - _clearest(outline) / 4
-    # With neither, nothing beyond can be the same finger: it is the stop that the fingertip rests on.
-    gain = np.where(lit, gain, np.where(gain < 0, -10, -0.25))
+    gain = np.where(lit, gain, -3)  # what lies beyond a dark gap is the stop that the fingertip rests on
     total = np.concatenate([[0], np.cumsum(gain)])
     stop = int(np.argmax(total - np.minimum.accumulate(total)))
     start = int(np.argmin(total[: stop + 1]))
