@@ -67,7 +67,7 @@ def run_embeddings(
     data = Dataset(
         "embeddings", None, samples.assign(**{f"failure_{name}": failures}), people, notes, given.synthetic
     )
-    experiment = Experiment(data, check(data, settings), {}, "embeddings, scored by cosine")
+    settings = check(data, settings)
 
     contents = [store.digest(vector.tobytes(), SCALE) for vector in vectors]
     made = Templates(
@@ -76,10 +76,9 @@ def run_embeddings(
     method = Method(name, lambda image, mask: image, _cosine, symmetric=True, version="")
     with store.claim(out), hire(jobs, quiet, scheduler) as workers:
         check_room(out, len(samples), {name})
-        splits = resolve_protocol(settings.protocol, experiment.labelled()).splits
-        experiment.matrices.update(
-            score_all([method], {name: made}, splits, contents, False, out, workers)[0]
-        )
+        splits = resolve_protocol(settings.protocol, data).splits
+        matrices, _ = score_all([method], {name: made}, splits, contents, False, out, workers)
+        experiment = Experiment(data, settings, matrices, "embeddings, scored by cosine")
         record = {
             "input_digest": store.digest(contents, samples.drop(columns="path").to_csv(), people.to_csv())
         }

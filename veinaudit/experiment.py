@@ -1,6 +1,7 @@
 """A data set with its scores: all that an audit needs, and all that a run keeps for later audits."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,7 @@ from veinaudit import store
 from veinaudit.config import Settings, resolve
 from veinaudit.datasets.dataset import Dataset
 from veinaudit.datasets.known import published_baselines
-from veinaudit.datasets.protocols import resolve_protocol
+from veinaudit.datasets.protocols import Protocol, resolve_protocol
 from veinaudit.errors import InputError
 from veinaudit.evaluation import Trials, matrix_trials
 from veinaudit.methods import METHODS
@@ -28,22 +29,19 @@ class Experiment:
     matrices: dict[str, Path]
     pipeline: str
 
+    @cached_property
+    def protocol(self) -> Protocol:
+        return resolve_protocol(self.settings.protocol, self.dataset)
+
     def trials(self) -> dict[str, Trials]:
-        samples = self.dataset.samples
-        splits = resolve_protocol(self.settings.protocol, self.labelled()).splits
+        samples, splits = self.dataset.samples, self.protocol.splits
         failed = {name: (samples[f"failure_{name}"] != "").to_numpy() for name in self.settings.methods}
         trials = {name: matrix_trials(self.matrices[name], samples, splits, failed[name]) for name in failed}
         # A user's own matcher may return distances, which the audit refuses in foreign scores.
         return {name: replace(each, foreign=name not in (*METHODS, "fused")) for name, each in trials.items()}
 
-    def labelled(self) -> Dataset:
-        return replace(
-            self.dataset, samples=self.dataset.samples[["path", "subject", "finger", "session", "sample"]]
-        )
-
     def context(self) -> Context:
-        dataset, samples = self.dataset, self.dataset.samples
-        protocol = resolve_protocol(self.settings.protocol, self.labelled())
+        dataset, samples, protocol = self.dataset, self.dataset.samples, self.protocol
         failures = samples.filter(like="failure_").rename(columns=lambda name: name.removeprefix("failure_"))
         failures = failures.melt(var_name="method", value_name="reason").query("reason != ''")
         baselines = published_baselines(dataset.known, protocol.name, self.settings.preset)

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from veinaudit.datasets.dataset import Dataset, natural
-from veinaudit.datasets.known import DeclaredProtocol, known_datasets
+from veinaudit.datasets.known import LABELS, DeclaredProtocol, known_datasets
 from veinaudit.datasets.people import loose_id
 from veinaudit.datasets.tables import count
 from veinaudit.errors import InputError
@@ -69,7 +69,7 @@ def resolve_protocol(name: str, dataset: Dataset) -> Protocol:
 def _declared_splits(
     name: str, rules: DeclaredProtocol, samples: pd.DataFrame, finger: np.ndarray
 ) -> list[Split]:
-    labels = samples.drop(columns="path").map(loose_id)
+    labels = samples[LABELS].map(loose_id)
     left_out = [(str(subject), str(number)) for subject, number in rules.leave_out]
     used = ~pd.MultiIndex.from_frame(labels[["subject", "finger"]]).isin(left_out)
     splits = []

@@ -28,14 +28,16 @@ class Finger:
 
 def is_vertical(images: Sequence[np.ndarray]) -> bool:
     """Whether most of these fingers run from top to bottom."""
-    votes = []
-    for image in images:
-        lying, standing = _lies_along(image), _lies_along(image.T)
-        rows, columns = image.shape
-        # A frame is built round a finger, so its shape decides when it is long or shows no outline.
-        by_shape = max(rows / columns, columns / rows) > 1.7 or max(lying, standing) < 0.15
-        votes.append(rows > columns if by_shape else standing > lying)
-    return 2 * sum(votes) > len(votes)
+    return 2 * sum(map(_stands, images)) > len(images)
+
+
+def _stands(image: np.ndarray) -> bool:
+    # A frame is built round a finger, so its shape decides when it is long or shows no outline.
+    rows, columns = image.shape
+    if max(rows / columns, columns / rows) > 1.7:
+        return rows > columns
+    lying, standing = _lies_along(image), _lies_along(image.T)
+    return rows > columns if max(lying, standing) < 0.15 else standing > lying
 
 
 def _lies_along(image: np.ndarray) -> float:
@@ -84,13 +86,16 @@ def normalise(image: np.ndarray, cropped: bool) -> Finger:
     present = np.ones(SHAPE[1], bool)
     if cropped:
         edges, reach, certainty = np.array([[0.0, 0.0], [1.0, 1.0]]), 1 / np.sin(ARC), 1.0
+        unrolled = _unroll(image, edges, reach)
     else:
         outline = trace_outline(image)
         edges, reach, certainty = outline.edges, 1.0, outline.certainty
         if outline.width < MIN_WIDTH / 2 or (_clearest(outline) < CLEAR_EDGE / 2 and outline.width < 0.8):
             raise AcquisitionError("no finger found")
-        present = _extent(outline, _unroll(image, edges, reach).mean(axis=0))
-    unrolled = _unroll(image, edges, reach, present)
+        unrolled = _unroll(image, edges, reach)
+        present = _extent(outline, unrolled.mean(axis=0))
+        if not present.all():  # the trace beyond the ends must not tilt the axis
+            unrolled = _unroll(image, edges, reach, present)
     clarity = _clarity(image, edges, present)
     if clarity < MIN_CLARITY:
         raise AcquisitionError("no finger found")
