@@ -1,0 +1,62 @@
+"""Every table of an audit, as the docs define it."""
+
+from oracle import differentials, distributions, error_rates, fairness, impossibility, paper, searches
+from oracle.counting import Method, label_people, settings_of, subjects_in
+
+FROM_PAIRS = (
+    error_rates.performance,
+    error_rates.operating_points,
+    error_rates.groups,
+    error_rates.group_eer,
+    error_rates.group_pairs,
+    error_rates.failures,
+    error_rates.group_thresholds,
+    error_rates.referrals,
+    distributions.score_summary,
+    searches.identification,
+    fairness.parity,
+    fairness.conditional_disparity,
+)
+# These also read the audit's own limits, shuffled values, binned quantiles, or way of breaking a tie.
+WITH_PUBLISHED = (
+    distributions.curves,
+    distributions.score_histogram,
+    fairness.gaps,
+    fairness.criteria,
+    fairness.indices,
+    impossibility.sweep,
+    impossibility.impossibility,
+    searches.suspect_pairs,
+    searches.unmatched_samples,
+    searches.data_checks,
+)
+
+
+def methods_of(study, known=()):
+    settings = settings_of(study.case)
+    subjects = set().union(*(subjects_in(matcher, matcher.splits[-1]) for matcher in study.matchers))
+    labels = label_people(study, subjects, settings)
+    return [Method(study.case, matcher, labels, settings, known) for matcher in study.matchers]
+
+
+def slow_audit(study, published, known=()):
+    """The tables, by name, and the gate's status. `known` names the product's faults that may pass."""
+    methods = methods_of(study, known)
+    settings = methods[0].settings
+    tables = {"cohort": list(error_rates.cohort(methods[0].labels))}
+    for table in FROM_PAIRS:
+        tables[table.__name__] = rows_of(table, methods)
+    for table in WITH_PUBLISHED:
+        tables[table.__name__] = rows_of(table, methods, published)
+    tables["differentials"] = list(differentials.differentials(methods, settings, published))
+    status = 0
+    if settings.max_ratio is not None:
+        tables["gate"] = list(differentials.gate(tables["differentials"], settings, published))
+        status = differentials.gate_status(tables["gate"], methods)
+    if study.case.paper:
+        tables |= paper.paper_tables(study, methods, tables, published)
+    return tables, status
+
+
+def rows_of(table, methods, *others):
+    return [{"method": method.name} | row for method in methods for row in table(method, *others)]

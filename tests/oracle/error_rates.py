@@ -1,0 +1,165 @@
+"""The tables of counts and error rates. Each function gives one method's rows."""
+
+import math
+from itertools import combinations_with_replacement
+
+from oracle.cells import Between
+from oracle.counting import FEWEST_PEOPLE, is_scored, people_in, rate, share
+
+
+def cohort(labels):
+    for attribute, label in labels.items():
+        groups = list(label.values())
+        for group in set(groups):
+            yield {
+                "attribute": attribute,
+                "group": group,
+                "subjects": groups.count(group),
+                "share": share(groups.count(group), len(groups)),
+                "under_10_percent": 10 * groups.count(group) < len(groups),
+                "has_rates": groups.count(group) >= FEWEST_PEOPLE,
+            }
+
+
+def performance(method):
+    everybody = method.everybody
+    eer_threshold = everybody.threshold("eer")
+    row = {
+        "genuine": len(everybody.genuine),
+        "impostor": len(everybody.impostor),
+        "failed_images": None if method.failed is None else len(method.failed),
+        "eer": everybody.half_total_error(eer_threshold),
+        "eer_threshold": method.shown(eer_threshold),
+        "subjects": len(method.subjects),
+        "unscored_genuine": everybody.unscored_genuine,
+        "unscored_impostor": everybody.unscored_impostor,
+        "same_person_pairs": len(method.apart),
+    }
+    for point, threshold in method.thresholds.items():
+        kind, _, target = point.partition("=")
+        if kind in ("fmr", "threshold"):
+            row[f"fnmr_at_{kind}_{target}"] = everybody.fnmr(threshold).value
+        if kind in ("fnmr", "threshold"):
+            row[f"fmr_at_{kind}_{target}"] = everybody.fmr(threshold).value
+    if method.development:
+        development = method.development.everybody
+        row["development_genuine"] = len(development.genuine)
+        row["development_impostor"] = len(development.impostor)
+        row["development_eer"] = development.half_total_error(development.threshold("eer"))
+        if "eer" in method.thresholds:
+            row["hter"] = everybody.half_total_error(method.thresholds["eer"])
+    yield row
+
+
+def operating_points(method):
+    for comparisons in filter(None, [method.development, method]):
+        everybody = comparisons.everybody
+        for point, threshold in method.thresholds.items():
+            rejected = everybody.false_non_matches(threshold) + everybody.unscored_genuine
+            own_matches = sum(pair.score > threshold for pair in comparisons.apart)
+            yield method.at(point) | {
+                "split": comparisons.split.name,
+                "resolved": method.fitted_on.resolves(point),
+                "false_matches": everybody.false_matches(threshold),
+                "false_non_matches": everybody.false_non_matches(threshold),
+                "fmr": everybody.fmr(threshold).value,
+                "fnmr": everybody.fnmr(threshold).value,
+                "hter": everybody.half_total_error(threshold),
+                "fnmr_with_failures": share(rejected, len(everybody.genuine) + everybody.unscored_genuine),
+                "same_person_match_rate": share(own_matches, len(comparisons.apart)),
+            }
+
+
+def groups(method):
+    for group in method.groups:
+        for point, threshold in method.thresholds.items():
+            yield group.key | method.at(point) | {"metric": "fmr"} | group.fmr(threshold)._asdict()
+            yield group.key | method.at(point) | {"metric": "fnmr"} | group.fnmr(threshold)._asdict()
+
+
+def group_eer(method):
+    for group in method.groups:
+        row = {"threshold": None, "eer": None}
+        if group.has_rates:
+            threshold = group.threshold("eer")
+            row = {"threshold": method.shown(threshold), "eer": group.half_total_error(threshold)}
+            if group is not method.everybody and group.fmr(threshold).value > group.fnmr(threshold).value:
+                same_rates = up_to_next_score(method, group, threshold)
+                row["threshold"] = method.allowing("group EER threshold", row["threshold"], same_rates)
+        yield group.key | row
+
+
+def up_to_next_score(method, group, threshold):
+    following = min((t for t in group.candidates if t > threshold), default=math.inf)
+    ends = threshold, math.nextafter(following, -math.inf)
+    return Between(*sorted(method.sign * end for end in ends))
+
+
+def group_pairs(method):
+    scored = [pair for pair in method.impostor if is_scored(pair)]
+    for attribute, groups in method.attributes.items():
+        label = method.labels[attribute]
+        for group, versus in combinations_with_replacement(groups, 2):
+            names = {group.name, versus.name}
+            pairs = [pair for pair in scored if {label[pair.one], label[pair.other]} == names]
+            may_show = group.may_show(people_in(pairs)) and versus.may_show(people_in(pairs))
+            key = {"attribute": attribute, "group": group.name, "versus": versus.name, "metric": "fmr"}
+            for point, threshold in method.thresholds.items():
+                errors = sum(pair.score > threshold for pair in pairs)
+                yield key | method.at(point) | rate(errors, len(pairs), may_show)._asdict()
+
+
+def failures(method):
+    for group in method.groups:
+        row = {}
+        if method.failed is not None:
+            images = {i for i in method.images if method.matcher.samples[i].subject in group.members}
+            failed = len(images & method.failed)
+            row = {"failed_images": failed, "images": len(images), "fta": share(failed, len(images))}
+        row["unscored_genuine"] = group.unscored_genuine
+        row["unscored_impostor"] = group.unscored_impostor
+        yield group.key | (row if group.may_show(group.members) else dict.fromkeys(row))
+
+
+def group_thresholds(method):
+    """The first fix: each group gets the threshold that meets the FMR target on its own pairs."""
+    point = method.settings.main_point
+    if not point.startswith("fmr="):
+        point = "fmr=0.001"
+    common = method.thresholds.get(point)
+    for group in method.groups[1:]:
+        row = dict.fromkeys(["threshold", "fmr", "fnmr", "common_fmr", "common_fnmr", "fnmr_change"])
+        if group.has_fmr:
+            own = group.threshold(point)
+            row["threshold"] = method.shown(own)
+            row["fmr"] = group.fmr(own).value
+            row["fnmr"] = group.fnmr(own).value
+        if common is not None:
+            row["common_fmr"] = group.fmr(common).value
+            row["common_fnmr"] = group.fnmr(common).value
+        if None not in (row["fnmr"], row["common_fnmr"]):
+            row["fnmr_change"] = row["fnmr"] - row["common_fnmr"]
+        row["operating_point"] = point
+        row["resolved"] = group.resolves(point) and (group.has_fmr or point == "fmr=0")
+        row["common_threshold"] = method.shown(common)
+        yield group.key | row
+
+
+def referrals(method):
+    """The second fix: scores between two thresholds go to a person."""
+    low, high = sorted(method.fitted_on.threshold(point) for point in method.settings.referral_band)
+    band_from, band_to = (high, low) if method.case.distances else (low, high)
+    for group in method.groups:
+        genuine = sum(low < pair.score <= high for pair in group.genuine)
+        impostor = sum(low < pair.score <= high for pair in group.impostor)
+        referred = group.genuine_weight * genuine + impostor
+        decisions = group.genuine_weight * len(group.genuine) + len(group.impostor)
+        yield group.key | {
+            "band_from": method.shown(band_from),
+            "band_to": method.shown(band_to),
+            "referred": rate(referred, decisions, group.has_rates).value,
+            "genuine_referred": rate(genuine, len(group.genuine), group.has_fnmr).value,
+            "impostor_referred": rate(impostor, len(group.impostor), group.has_fmr).value,
+            "fmr_left": group.fmr(high).value,
+            "fnmr_left": group.fnmr(low).value,
+        }

@@ -1,0 +1,82 @@
+"""The oracle's only contact with veinaudit: a study goes in, and plain rows come out."""
+
+from collections import namedtuple
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from oracle.cases import LISTS, MATRICES, pairs_of
+from veinaudit.evaluation import counts, curves, evaluate, listed_trials, matrix_trials, trials
+from veinaudit.evaluation.settings import AuditSettings
+from veinaudit.pairs import Split
+
+Published = namedtuple("Published", "tables gate")  # each table is a list of dicts, with None for empty
+
+
+def run_audit(study):
+    case = study.case
+    people = pd.DataFrame.from_dict(study.people, orient="index") if case.attributes else None
+    build = from_list if case.form in LISTS else from_matrix
+    with pytest.MonkeyPatch.context() as patch:
+        if case.streamed:
+            patch.setattr(trials, "CHUNK", 300)
+            patch.setattr(trials, "KEPT", 0)
+            patch.setattr(counts, "MAX_PAIRED", 0)
+        if case.coarse:
+            patch.setattr(curves, "EDGES", 16)
+        methods = {matcher.name: build(case, matcher) for matcher in study.matchers}
+        audit = evaluate(methods, people, AuditSettings(**case.settings), paper=case.paper)
+    assert not set(audit.tables) & set(audit.private)
+    tables = {name: plain_rows(table) for name, table in (audit.tables | audit.private).items()}
+    return Published(tables, audit.gate)
+
+
+def plain_rows(table):
+    rows = table.to_dict("records")
+    return [{name: None if pd.isna(cell) or cell == "" else cell for name, cell in r.items()} for r in rows]
+
+
+def precision(case):
+    return np.float32 if case.single_precision else np.float64
+
+
+def from_matrix(case, matcher):
+    size = len(matcher.samples)
+    samples = pd.DataFrame(matcher.samples)[["subject", "finger"]]
+    # Cells that no protocol reads get a score that would show if one did.
+    matrix = np.full((size, size), 99, precision(case))
+    for (reference, probe), score in matcher.scores.items():
+        matrix[reference, probe] = score
+        if case.form in ("symmetric", "full", "fvc", "development"):
+            matrix[probe, reference] = score
+    if case.form == "upper":
+        matrix[np.tri(size, dtype=bool)] = np.nan
+    if case.form == "lower":
+        matrix = matrix.T
+    if case.form in MATRICES:
+        return matrix_trials(matrix, samples, distances=case.distances)
+    finger = samples.groupby(["subject", "finger"]).ngroup().to_numpy()
+    splits = []
+    for split in matcher.splits:
+        marks = [mask(rows, size) for rows in (split.references, split.probes, split.impostors)]
+        splits.append(Split(split.name, finger, *marks, split.order))
+    return matrix_trials(matrix, samples, splits, mask(matcher.failed, size), distances=case.distances)
+
+
+def mask(rows, size):
+    return np.isin(np.arange(size), list(rows))
+
+
+def from_list(case, matcher):
+    samples = pd.DataFrame(matcher.samples)
+    named = case.form not in ("list of fingers", "list of labels")
+    samples = samples.assign(name=[f"sample{row}" for row in samples.index]).drop(columns="number")
+    if not named:
+        samples = samples[["subject", "finger"] if case.form == "list of fingers" else ["subject"]]
+    row = samples.groupby(list(samples), sort=False).ngroup().to_numpy()
+    pairs = pd.DataFrame(pairs_of(matcher, matcher.splits[0])).sample(frac=1, random_state=0)
+    scores = pairs.score.to_numpy(precision(case))
+    chunk = (row[pairs.reference], row[pairs.probe], scores, pairs.genuine.to_numpy())
+    samples = samples.drop_duplicates(ignore_index=True)
+    return listed_trials(samples, chunk, has_samples=named, distances=case.distances)
