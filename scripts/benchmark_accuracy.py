@@ -16,8 +16,8 @@ from disturbances import BACKGROUNDS, band, repose, restage
 import veinaudit
 from veinaudit.datasets.dataset import load_dataset
 from veinaudit.datasets.images import read_image
-from veinaudit.phantom import grow_finger, photograph
 from veinaudit.preprocess.outline import trace_outline
+from veinaudit.synthetic.phantom import grow_finger, photograph
 
 METHODS = ["lbp", "mc", "pc", "sift", "wld", "rlt", "fused"]
 SHOWN = ["method", "genuine", "impostor", "failed_images", "eer", "fnmr_at_fmr_0.001"]

@@ -43,7 +43,7 @@ def trial_list(size: int, people: int = 1000) -> tuple[np.ndarray, ...]:
 def our_stream(chunk: tuple, people: int):
     import pandas as pd
 
-    from veinaudit.evaluation.trials import Stream, listed_trials
+    from veinaudit.comparisons.trials import Stream, listed_trials
 
     return Stream(
         listed_trials(pd.DataFrame({"subject": np.arange(people)}), chunk, has_samples=False), False
@@ -66,7 +66,7 @@ def rates(peer: bool) -> dict:
 
     def ours() -> list:
         from veinaudit.evaluation.cohort import Attribute
-        from veinaudit.evaluation.counts import Meetings, Tally
+        from veinaudit.evaluation.counting.tallies import Meetings, Tally
 
         tally = Tally(Attribute("group", np.arange(4), group), np.full((4, 1), 2.5), both=False)
         meetings = Meetings(len(group))
@@ -89,7 +89,7 @@ def eer(peer: bool) -> dict:
 
     def ours() -> float:
         from veinaudit.evaluation.cohort import overall
-        from veinaudit.evaluation.curves import trace_curves
+        from veinaudit.evaluation.counting.curves import trace_curves
 
         return trace_curves(our_stream(tuple(chunk), len(group)), [overall(len(group))], True, ["eer"], [])[
             0
@@ -100,8 +100,8 @@ def eer(peer: bool) -> dict:
 
 
 def audit(trials: dict, people: object) -> dict:
-    from veinaudit.evaluation import evaluate
-    from veinaudit.evaluation.settings import AuditSettings
+    from veinaudit.config.audit import AuditSettings
+    from veinaudit.evaluation.audit import evaluate
     from veinaudit.report import Context, write_report
 
     result = evaluate(trials, people, AuditSettings())
@@ -113,8 +113,8 @@ def audit(trials: dict, people: object) -> dict:
 
 
 def voice(folder: str) -> dict:
+    from veinaudit.comparisons.score_files import ScoreFormat, read_scores
     from veinaudit.datasets.people import read_people
-    from veinaudit.datasets.scores import ScoreFormat, read_scores
 
     columns = ScoreFormat(reference="ref_file", probe="com_file", score=("sc",), label="lab", subject_part=1)
     trials, _, _ = read_scores(Path(folder, "scores.csv.gz"), columns)
@@ -136,7 +136,7 @@ def write_matrix(path: Path, samples: int, each_finger: int) -> None:
 def matrix(path: str, people: int, fingers: int, each_finger: int) -> dict:
     import pandas as pd
 
-    from veinaudit.evaluation import matrix_trials
+    from veinaudit.comparisons.trials import matrix_trials
 
     rng, finger = np.random.default_rng(0), np.arange(people * fingers * each_finger) // each_finger
     table = {

@@ -8,11 +8,12 @@ import cv2
 import numpy as np
 
 import extractors
-from veinaudit.matching import miura_scores, tiles
-from veinaudit.methods import METHODS
-from veinaudit.phantom import grow_finger, photograph
+from veinaudit.matching import miura_scores
 from veinaudit.preprocess.normalise import normalise
-from veinaudit.workers import hire
+from veinaudit.recognition import tiles
+from veinaudit.recognition.methods import METHODS
+from veinaudit.runs.workers import hire
+from veinaudit.synthetic.phantom import grow_finger, photograph
 
 rng = np.random.default_rng(11)
 

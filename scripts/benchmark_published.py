@@ -19,8 +19,8 @@ import veinaudit
 from veinaudit.datasets.dataset import load_dataset
 from veinaudit.datasets.images import read_image
 from veinaudit.matching import miura_scores
-from veinaudit.phantom import grow_finger, photograph
-from veinaudit.presets import PRESETS
+from veinaudit.recognition.presets import PRESETS
+from veinaudit.synthetic.phantom import grow_finger, photograph
 
 IDIAP = PRESETS["idiap"]
 MC = IDIAP.methods["mc"]

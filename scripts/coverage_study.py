@@ -17,12 +17,13 @@ from joblib import Parallel, delayed
 from scipy.optimize import brentq
 from scipy.special import ndtr
 
-from veinaudit.evaluation import check_people, differentials, matrix_trials
-from veinaudit.evaluation.cohort import head_counts
-from veinaudit.evaluation.intervals import ALPHA, Interval, equal_error_interval, holm, quiet
-from veinaudit.evaluation.measure import OWN_EER, measure
-from veinaudit.evaluation.settings import AuditSettings
-from veinaudit.pairs import Split
+from veinaudit.comparisons.pairs import Split
+from veinaudit.comparisons.trials import matrix_trials
+from veinaudit.config.audit import AuditSettings
+from veinaudit.evaluation.cohort import check_people, head_counts
+from veinaudit.evaluation.counting.measure import OWN_EER, measure
+from veinaudit.evaluation.inference.intervals import ALPHA, Interval, equal_error_interval, holm, quiet
+from veinaudit.evaluation.tables import differentials
 
 PEOPLE = (6, 12, 24, 60, 120, 200)
 SAMPLES = 4  # of each person

@@ -27,4 +27,4 @@ def cohort(tmp_path_factory):
 @pytest.fixture
 def no_report(monkeypatch):
     """Drawing takes longer than all else in a small run."""
-    monkeypatch.setattr("veinaudit.results.write_report", lambda *arguments: None)
+    monkeypatch.setattr("veinaudit.runs.results.write_report", lambda *arguments: None)

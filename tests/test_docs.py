@@ -11,7 +11,7 @@ import pytest
 from typer.testing import CliRunner
 
 from veinaudit.cli import app
-from veinaudit.phantom import grow_finger, photograph
+from veinaudit.synthetic.phantom import grow_finger, photograph
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]

@@ -5,37 +5,37 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from veinaudit import matching as matching
-    from veinaudit.auditing import audit as audit
-    from veinaudit.auditing import export as export
-    from veinaudit.comparison import compare as compare
-    from veinaudit.config import Settings as Settings
+    from veinaudit.commands.audit import audit as audit
+    from veinaudit.commands.audit import export as export
+    from veinaudit.commands.compare import compare as compare
+    from veinaudit.commands.embeddings import run_embeddings as run_embeddings
+    from veinaudit.commands.recipes import demo as demo
+    from veinaudit.commands.recipes import paper as paper
+    from veinaudit.commands.recipes import run_each as run_each
+    from veinaudit.commands.run import run as run
+    from veinaudit.comparisons.score_files import ScoreFormat as ScoreFormat
+    from veinaudit.config.settings import Settings as Settings
     from veinaudit.datasets.manifest import build_manifest as build_manifest
-    from veinaudit.datasets.scores import ScoreFormat as ScoreFormat
-    from veinaudit.embeddings import run_embeddings as run_embeddings
     from veinaudit.errors import AcquisitionError as AcquisitionError
     from veinaudit.errors import InputError as InputError
-    from veinaudit.methods import Method as Method
-    from veinaudit.pipeline import run as run
-    from veinaudit.recipes import demo as demo
-    from veinaudit.recipes import paper as paper
-    from veinaudit.recipes import run_each as run_each
-    from veinaudit.results import Result as Result
-    from veinaudit.results import load as load
-    from veinaudit.synthetic import synth as synth
+    from veinaudit.recognition.methods import Method as Method
+    from veinaudit.runs.results import Result as Result
+    from veinaudit.runs.results import load as load
+    from veinaudit.synthetic.cohort import synth as synth
 
 _MODULES = {
-    "auditing": ("audit", "export"),
-    "comparison": ("compare",),
-    "config": ("Settings",),
+    "commands.audit": ("audit", "export"),
+    "commands.compare": ("compare",),
+    "config.settings": ("Settings",),
     "datasets.manifest": ("build_manifest",),
-    "datasets.scores": ("ScoreFormat",),
-    "embeddings": ("run_embeddings",),
+    "comparisons.score_files": ("ScoreFormat",),
+    "commands.embeddings": ("run_embeddings",),
     "errors": ("AcquisitionError", "InputError"),
-    "methods": ("Method",),
-    "pipeline": ("run",),
-    "recipes": ("demo", "paper", "run_each"),
-    "results": ("Result", "load"),
-    "synthetic": ("synth",),
+    "recognition.methods": ("Method",),
+    "commands.run": ("run",),
+    "commands.recipes": ("demo", "paper", "run_each"),
+    "runs.results": ("Result", "load"),
+    "synthetic.cohort": ("synth",),
 }
 _HOMES = {name: module for module, names in _MODULES.items() for name in names}
 __all__ = sorted(_HOMES)

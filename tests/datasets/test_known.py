@@ -8,7 +8,7 @@ import pytest
 from veinaudit.datasets.dataset import load_dataset
 from veinaudit.datasets.known import published_baselines
 from veinaudit.errors import InputError
-from veinaudit.phantom import grow_finger, photograph
+from veinaudit.synthetic.phantom import grow_finger, photograph
 
 RNG = np.random.default_rng(0)
 PICTURE = photograph(grow_finger(RNG), RNG)

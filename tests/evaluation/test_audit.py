@@ -11,10 +11,14 @@ from evaluation.simulated import cohort
 from pydantic import ValidationError
 from pytest import approx
 
+from veinaudit.comparisons.trials import matrix_trials
+from veinaudit.config.audit import AuditSettings
 from veinaudit.errors import InputError
-from veinaudit.evaluation import check_people, counts, evaluate, kernels, matrix_trials
-from veinaudit.evaluation.settings import AuditSettings
-from veinaudit.evaluation.wording import select
+from veinaudit.evaluation.audit import evaluate
+from veinaudit.evaluation.cohort import check_people
+from veinaudit.evaluation.counting import kernels
+from veinaudit.evaluation.counting import tallies as counts
+from veinaudit.evaluation.prose.wording import select
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -226,5 +230,5 @@ def test_settings_survive_toml_and_refuse_nonsense():
 
 
 def test_settings_import_nothing_heavy():
-    code = "import sys, veinaudit.evaluation.settings; assert not {'numpy', 'pandas'} & {*sys.modules}"
+    code = "import sys, veinaudit.config.audit; assert not {'numpy', 'pandas'} & {*sys.modules}"
     subprocess.run([sys.executable, "-c", code], check=True)

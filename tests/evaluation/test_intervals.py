@@ -4,10 +4,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
 
-from veinaudit.evaluation.criteria import disparity, fairness_indices, outcomes
-from veinaudit.evaluation.differentials import interval_p
-from veinaudit.evaluation.impossibility import smallest_tolerance
-from veinaudit.evaluation.intervals import Interval, Rate, difference, holm, jackknife, ratio
+from veinaudit.evaluation.inference.intervals import Interval, Rate, difference, holm, jackknife, ratio
+from veinaudit.evaluation.tables.criteria import disparity, fairness_indices, outcomes
+from veinaudit.evaluation.tables.differentials import interval_p
+from veinaudit.evaluation.tables.impossibility import smallest_tolerance
 
 
 def fnmr(errors, trials):

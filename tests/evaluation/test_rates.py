@@ -10,13 +10,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
 
+from veinaudit.comparisons import trials
+from veinaudit.comparisons.pairs import Split
+from veinaudit.comparisons.trials import listed_trials, matrix_trials
+from veinaudit.config.audit import AuditSettings
 from veinaudit.errors import InputError
-from veinaudit.evaluation import check_people, curves, evaluate, listed_trials, matrix_trials, trials
-from veinaudit.evaluation.cohort import overall
-from veinaudit.evaluation.measure import measure
-from veinaudit.evaluation.settings import AuditSettings
-from veinaudit.evaluation.wording import select
-from veinaudit.pairs import Split
+from veinaudit.evaluation.audit import evaluate
+from veinaudit.evaluation.cohort import check_people, overall
+from veinaudit.evaluation.counting import curves
+from veinaudit.evaluation.counting.measure import measure
+from veinaudit.evaluation.prose.wording import select
 
 POINTS = ["eer", "fmr=0", "fmr=0.29", "fmr=0.01", "fnmr=0", "fnmr=0.1"]
 

@@ -7,9 +7,13 @@ import pandas as pd
 import pytest
 
 from oracle.cases import LISTS, MATRICES, pairs_of
-from veinaudit.evaluation import counts, curves, evaluate, listed_trials, matrix_trials, trials
-from veinaudit.evaluation.settings import AuditSettings
-from veinaudit.pairs import Split
+from veinaudit.comparisons import trials
+from veinaudit.comparisons.pairs import Split
+from veinaudit.comparisons.trials import listed_trials, matrix_trials
+from veinaudit.config.audit import AuditSettings
+from veinaudit.evaluation.audit import evaluate
+from veinaudit.evaluation.counting import curves
+from veinaudit.evaluation.counting import tallies as counts
 
 Published = namedtuple("Published", "tables gate")  # each table is a list of dicts, with None for empty
 

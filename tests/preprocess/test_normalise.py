@@ -5,10 +5,10 @@ from disturbances import BACKGROUNDS, band, restage
 
 from veinaudit.datasets.images import read_image
 from veinaudit.errors import AcquisitionError
-from veinaudit.methods import METHODS
-from veinaudit.phantom import grow_finger, photograph
 from veinaudit.preprocess.normalise import is_cropped, is_vertical, normalise
 from veinaudit.preprocess.outline import trace_outline
+from veinaudit.recognition.methods import METHODS
+from veinaudit.synthetic.phantom import grow_finger, photograph
 
 
 def picture(seed):

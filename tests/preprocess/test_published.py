@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from veinaudit.datasets.images import read_image
 from veinaudit.errors import AcquisitionError
 from veinaudit.matching import miura_scores
-from veinaudit.phantom import grow_finger, photograph
 from veinaudit.preprocess import published
-from veinaudit.presets import PRESETS
+from veinaudit.recognition.presets import PRESETS
+from veinaudit.synthetic.phantom import grow_finger, photograph
 
 ROWS, COLUMNS = np.mgrid[:160, :300]
 

@@ -9,8 +9,9 @@ import pandas as pd
 import pytest
 from evaluation.simulated import cohort
 
-from veinaudit.evaluation import evaluate, matrix_trials
-from veinaudit.evaluation.settings import AuditSettings
+from veinaudit.comparisons.trials import matrix_trials
+from veinaudit.config.audit import AuditSettings
+from veinaudit.evaluation.audit import evaluate
 from veinaudit.report import Context, write_paper, write_report, write_table
 
 pytestmark = pytest.mark.filterwarnings("error")

@@ -9,14 +9,15 @@ import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
 
+from veinaudit.comparisons.trials import Trials
+from veinaudit.config.audit import AuditSettings
 from veinaudit.errors import InputError
-from veinaudit.evaluation import criteria, differentials, findings, impossibility, rates
 from veinaudit.evaluation.cohort import USUAL, check_people, head_counts
-from veinaudit.evaluation.intervals import quiet
-from veinaudit.evaluation.measure import Rows, measure
-from veinaudit.evaluation.paper import paper_tables
-from veinaudit.evaluation.settings import AuditSettings
-from veinaudit.evaluation.trials import Trials
+from veinaudit.evaluation.counting.measure import Rows, measure
+from veinaudit.evaluation.inference.intervals import quiet
+from veinaudit.evaluation.prose import findings
+from veinaudit.evaluation.tables import criteria, differentials, impossibility, rates
+from veinaudit.replication.tables import paper_tables
 
 COUNTS = (
     *("genuine", "impostor", "failed_images", "images", "subjects", "errors", "trials", "people_needed"),

@@ -7,8 +7,8 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
+from veinaudit.config.audit import AuditSettings
 from veinaudit.errors import InputError
-from veinaudit.evaluation.settings import AuditSettings
 
 MAX_GROUPS = 200
 MIN_PEOPLE = 3  # smaller groups show a head count and no rates

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from veinaudit.report.output import Context, write_table
 
 if TYPE_CHECKING:
-    from veinaudit.evaluation import Audit
+    from veinaudit.evaluation.audit import Audit
 
 __all__ = ["Context", "write_paper", "write_report", "write_table"]
 
@@ -20,6 +20,6 @@ def write_report(audit: "Audit", out: Path, context: Context) -> None:
 
 def write_paper(audit: "Audit", out: Path, context: Context) -> None:
     """Write out/paper, from the result of `evaluate(..., paper=True)`."""
-    from veinaudit.report import paper
+    from veinaudit.replication import typeset as paper
 
     paper.write(audit, Path(out) / "paper", context)

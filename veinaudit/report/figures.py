@@ -11,9 +11,9 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from scipy.special import ndtri
 
-from veinaudit.evaluation import Audit
+from veinaudit.evaluation.audit import Audit
 from veinaudit.evaluation.cohort import OVERALL
-from veinaudit.evaluation.wording import number, percent, select
+from veinaudit.evaluation.prose.wording import number, percent, select
 from veinaudit.report.canvas import COLOURS, KINDS, LINES, MARKERS, legend, panels, short
 
 # Figures show this many; the tables hold them all.

@@ -8,8 +8,8 @@ from typing import Any
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from veinaudit.evaluation import Audit
-from veinaudit.evaluation.wording import number, percent, point_name, select
+from veinaudit.evaluation.audit import Audit
+from veinaudit.evaluation.prose.wording import number, percent, point_name, select
 from veinaudit.report import canvas
 from veinaudit.report.figures import ATTRIBUTES, FIGURES, GROUPS, METHODS
 from veinaudit.report.output import SYNTHETIC, Context, write_table

@@ -1,0 +1,1 @@
+"""The public functions. Only these join the stages."""

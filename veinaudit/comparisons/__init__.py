@@ -1,0 +1,1 @@
+"""Which pairs of samples count, and as what."""

@@ -1,0 +1,1 @@
+"""The settings: all that decides a result, apart from the data."""

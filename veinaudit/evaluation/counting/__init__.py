@@ -1,0 +1,1 @@
+"""The passes over the scores. What they keep is all that the tables need."""

@@ -1,0 +1,1 @@
+"""The audit's results in sentences. Each is read off the tables."""

@@ -1,0 +1,1 @@
+"""The audit's tables: counts and statistics, laid out as rows."""

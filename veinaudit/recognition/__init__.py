@@ -1,0 +1,1 @@
+"""From images to a matrix of scores for each method."""

@@ -1,0 +1,1 @@
+"""The output folder, its format, and the workers that fill it."""

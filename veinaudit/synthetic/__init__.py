@@ -1,0 +1,1 @@
+"""Drawn fingers and cohorts, which describe no real person."""
