@@ -3,41 +3,77 @@
 import cv2
 import numpy as np
 
+# Tuned with the default pipeline (docs/benchmarks.md).
 NEIGHBOURS = 6
-BLOCK = (4, 16)  # blocks start every half block
+CELL = (2, 8)  # rows and columns; a block is 2 x 2 cells, and one starts at every cell
+BLUR_ALONG = 1.5  # times the blur across the finger, since veins mostly run along it
 
 _CODES = np.arange(2**NEIGHBOURS)
-_TURNED = (_CODES << 1 | _CODES >> NEIGHBOURS - 1) % 2**NEIGHBOURS
-UNIFORM = np.flatnonzero(np.bitwise_count(_CODES ^ _TURNED) <= 2)  # the 32 codes with at most two changes
-
-
-def lbp_codes(image: np.ndarray, radius: tuple[float, float]) -> np.ndarray:
-    """Bit k says whether neighbour k, on an ellipse of (rows, columns) `radius`, is the brighter."""
-    codes = np.zeros(image.shape, np.uint8)
-    for k, angle in enumerate(np.arange(NEIGHBOURS) * 2 * np.pi / NEIGHBOURS):
-        move = np.array([[1, 0, radius[1] * np.sin(angle)], [0, 1, radius[0] * np.cos(angle)]])
-        neighbour = cv2.warpAffine(image, move, image.shape[::-1], borderMode=cv2.BORDER_REFLECT)
-        codes |= (neighbour > image).view(np.uint8) << k
-    return codes
+_TURNED = (_CODES << 1 | _CODES >> (NEIGHBOURS - 1)) % len(_CODES)
+_CHANGES = np.bitwise_count(_CODES ^ _TURNED)  # between 0 and 1, once round the circle
+UNIFORM = np.flatnonzero(_CHANGES <= 2)
 
 
 def lbp(
     image: np.ndarray, mask: np.ndarray, radius: tuple[float, float] = (3, 6), sigma: float = 1.0
 ) -> np.ndarray:
-    """Counts of each uniform pattern inside `mask` (Ojala, Pietikäinen and Mäenpää, 2002).
+    """Count the uniform local binary patterns in overlapping blocks.
 
-    Returns uint8 (rows // 2, columns // 8, 32). Blocks wrap round at the bottom and the right.
+    A pattern compares a pixel with 6 neighbours, and 32 of the 64 patterns are uniform [1]_.
+    Blocks are 4 x 16 pixels, start every half block, and wrap round at the bottom and the right.
+
+    Parameters
+    ----------
+    image : (rows, columns) ndarray
+        A horizontal finger, on any grey scale.
+    mask : (rows, columns) ndarray of bool
+        True on the finger. Only these pixels are counted.
+    radius : (float, float), optional
+        Half-axes of the ellipse that the neighbours lie on, in rows and columns.
+    sigma : float, optional
+        Gaussian blur across the finger, in pixels. Along it, the blur is 1.5 times as wide.
+
+    Returns
+    -------
+    histograms : (rows // 2, columns // 8, 32) ndarray of uint8
+        Each block's count of each uniform pattern.
+
+    References
+    ----------
+    .. [1] T. Ojala, M. Pietikäinen and T. Mäenpää, "Multiresolution gray-scale and rotation invariant
+           texture classification with local binary patterns", IEEE Transactions on Pattern Analysis and
+           Machine Intelligence 24(7), 971-987, 2002. doi:10.1109/TPAMI.2002.1017623
     """
-    down, across = BLOCK[0] // 2, BLOCK[1] // 2
-    rows, columns = image.shape[0] // down, image.shape[1] // across
-    codes = lbp_codes(
-        cv2.GaussianBlur(np.asarray(image, np.float32), (0, 0), 1.5 * sigma, sigmaY=sigma), radius
-    )
-    r, c = np.nonzero(mask[: rows * down, : columns * across])
-    slots = (r // down * columns + c // across) * len(_CODES) + codes[r, c]
-    counts = np.bincount(slots, minlength=rows * columns * len(_CODES)).reshape(rows, columns, -1)[
-        ..., UNIFORM
-    ]
-    counts = counts.astype(np.uint8)
-    counts += np.roll(counts, -1, axis=0)
-    return counts + np.roll(counts, -1, axis=1)
+    image = np.asarray(image, np.float32)
+    smooth = cv2.GaussianBlur(image, (0, 0), BLUR_ALONG * sigma, sigmaY=sigma)
+    cells = _cell_histograms(lbp_codes(smooth, radius), mask)
+    uniform = cells[..., UNIFORM].astype(np.uint8)
+    with_below = uniform + np.roll(uniform, -1, axis=0)
+    return with_below + np.roll(with_below, -1, axis=1)
+
+
+def lbp_codes(image: np.ndarray, radius: tuple[float, float]) -> np.ndarray:
+    """Bit k says whether neighbour k, on an ellipse of (rows, columns) `radius`, is the brighter."""
+    rows, columns = image.shape
+    codes = np.zeros(image.shape, np.uint8)
+    for k in range(NEIGHBOURS):
+        angle = k * 2 * np.pi / NEIGHBOURS
+        down = radius[0] * np.cos(angle)
+        right = radius[1] * np.sin(angle)
+        shift = np.array([[1, 0, right], [0, 1, down]])
+        neighbour = cv2.warpAffine(image, shift, (columns, rows), borderMode=cv2.BORDER_REFLECT)
+        brighter = neighbour > image
+        codes |= brighter.view(np.uint8) << k
+    return codes
+
+
+def _cell_histograms(codes: np.ndarray, mask: np.ndarray) -> np.ndarray:
+    """How often each code occurs inside the mask, for each whole cell."""
+    height, width = CELL
+    rows = codes.shape[0] // height
+    columns = codes.shape[1] // width
+    r, c = np.nonzero(mask[: rows * height, : columns * width])
+    cell = r // height * columns + c // width
+    slot = cell * len(_CODES) + codes[r, c]
+    counts = np.bincount(slot, minlength=rows * columns * len(_CODES))
+    return counts.reshape(rows, columns, -1)

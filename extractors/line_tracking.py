@@ -4,8 +4,17 @@ import cv2
 import numpy as np
 from numba import njit
 
+from .checks import check_shapes
+
 STEPS = np.array([(r, c) for r in (-1, 0, 1) for c in (-1, 0, 1) if r or c])
-ALONG, ACROSS = 0.5, 0.25  # chances that a step is held to the walk's column or row direction
+
+# The chances that a step must keep to the walk's horizontal or vertical heading, as in bob.bio.vein.
+ALONG = 0.5
+ACROSS = 0.25
+
+# Knuth's linear congruential generator. Each walk has its own state.
+MULTIPLIER = np.uint64(6364136223846793005)
+INCREMENT = np.uint64(1442695040888963407)
 
 
 def line_tracking(
@@ -17,35 +26,74 @@ def line_tracking(
     closing: int = 0,
     min_depth: float = 0,
 ) -> np.ndarray:
-    """Veins, as a bool array shaped like `image` (Miura, Nagasaka and Miyatake, 2004).
+    """Find veins by repeated line tracking.
 
-    `profile` is the width in pixels of the cross-section that a valley is measured on. Veins are
-    the pixels visited more often than the median visited pixel, after gaps are closed with a
-    disc of radius `closing`. A walk ends when it is boxed in, or when no step leads to a valley
-    deeper than `min_depth`. The result depends only on the arguments.
+    Each walk starts at a random pixel and takes the deepest step open to it, until it is boxed in or
+    no step is deep enough [1]_. Veins are the pixels visited more often than the median visited pixel.
+
+    Parameters
+    ----------
+    image : (rows, columns) ndarray
+        A finger with dark veins.
+    mask : (rows, columns) ndarray of bool
+        True on the finger. Walks stay inside it.
+    walks : int, optional
+        How many walks to take.
+    profile : int, optional
+        Width in pixels of the cross-section that a valley is measured on.
+    seed : int, optional
+        Seeds the walks, so that the result depends only on the arguments.
+    closing : int, optional
+        Radius in pixels of a disc that closes gaps in the visit counts. 0 leaves them open.
+    min_depth : float, optional
+        The depth that a step's valley must exceed, in the units of `image`. Depth is the sum of the
+        cross-section's two ends less twice its centre.
+
+    Returns
+    -------
+    veins : (rows, columns) ndarray of bool
+        True on veins.
+
+    References
+    ----------
+    .. [1] N. Miura, A. Nagasaka and T. Miyatake, "Feature extraction of finger-vein patterns based on
+           repeated line tracking and its application to personal identification", Machine Vision and
+           Applications 15(4), 194-203, 2004.
     """
-    if np.ndim(image) != 2 or np.shape(image) != np.shape(mask):
-        raise ValueError("image and mask must be 2-D and of one shape")
+    check_shapes(image, mask)
     mask = np.asarray(mask, bool)
-    margin = profile // 2 + 1
-    inside = np.zeros_like(mask)  # where a whole profile fits in the image
-    inside[margin:-margin, margin:-margin] = mask[margin:-margin, margin:-margin]
+    half_profile = profile // 2
+    clear = slice(half_profile + 1, -half_profile - 1)  # where a whole profile fits in the image
+    inside = np.zeros_like(mask)
+    inside[clear, clear] = mask[clear, clear]
     if not inside.any():
         return inside
-    # The kernel works on flat indices: each step, and the reach of the profile at right angles to it.
-    strides = np.array([mask.shape[1], 1])
-    normals = STEPS[:, ::-1] * (1, -1) / np.hypot(*STEPS.T)[:, None]
-    reaches = np.rint(profile // 2 * normals).astype(np.int64) @ strides
+
     rng = np.random.default_rng(seed)
     starts = rng.choice(np.flatnonzero(inside), walks)
     states = rng.integers(1, 2**63, walks, np.uint64)
+    steps, reaches = _flat_offsets(mask.shape[1], half_profile)
     pixels = np.ascontiguousarray(image, np.float32).ravel()
-    visits = _walk(pixels, inside.ravel(), starts, states, STEPS @ strides, reaches, float(min_depth))
+    visits = _walk(pixels, inside.ravel(), starts, states, steps, reaches, float(min_depth))
     visits = visits.reshape(mask.shape)
+
     if closing:
-        disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * closing + 1,) * 2)
+        side = 2 * closing + 1
+        disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (side, side))
         visits = cv2.morphologyEx(visits, cv2.MORPH_CLOSE, disc)
-    return mask & (visits > np.median(visits[visits > 0]) if visits.any() else False)
+    if not visits.any():
+        return np.zeros_like(mask)
+    threshold = np.median(visits[visits > 0])
+    return mask & (visits > threshold)
+
+
+def _flat_offsets(columns: int, half_profile: int) -> tuple[np.ndarray, np.ndarray]:
+    """Each step, and the reach of the profile at right angles to it, as offsets in a flattened image."""
+    strides = np.array([columns, 1])
+    down, right = STEPS.T
+    normals = np.array([right, -down]) / np.hypot(down, right)
+    reaches = np.rint(half_profile * normals).astype(np.int64)
+    return STEPS @ strides, strides @ reaches
 
 
 @njit(cache=True, nogil=True)
@@ -62,22 +110,27 @@ def _walk(
     visits = np.zeros(len(pixels), np.float32)
     last_walk = np.full(len(pixels), -1, np.int32)
     for walk in range(len(starts)):
-        here, state = starts[walk], states[walk]
-        down, right = (1 if state & np.uint64(1) else -1), (1 if state & np.uint64(2) else -1)
+        here = starts[walk]
+        state = states[walk]
+        down = 1 if state & np.uint64(1) else -1
+        right = 1 if state & np.uint64(2) else -1
         while here >= 0:
-            state = state * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)  # Knuth's LCG
-            chance = (state >> np.uint64(40)) / 2**24
-            best, deepest = -1, min_depth
-            for k in range(8):
+            state = state * MULTIPLIER + INCREMENT
+            chance = (state >> np.uint64(40)) / 2**24  # the top 24 bits, as a number in [0, 1)
+            best = -1
+            deepest = min_depth
+            for k in range(len(STEPS)):
                 if chance < ALONG:
                     allowed = STEPS[k, 1] == right
                 else:
                     allowed = STEPS[k, 0] == down or chance >= ALONG + ACROSS
                 there = here + steps[k]
                 if allowed and inside[there] and last_walk[there] != walk:
-                    depth = pixels[there + reaches[k]] + pixels[there - reaches[k]] - 2 * pixels[there]
+                    banks = pixels[there + reaches[k]] + pixels[there - reaches[k]]
+                    depth = banks - 2 * pixels[there]
                     if depth > deepest:
-                        best, deepest = there, depth
+                        best = there
+                        deepest = depth
             if best >= 0:
                 last_walk[here] = walk
                 visits[here] += 1
