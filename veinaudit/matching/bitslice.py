@@ -49,9 +49,10 @@ def _add_tree(builder: Any, runs: list, at: Any, digits: list) -> tuple[Any, Any
     if len(runs) == 2:
         x = _load(builder, runs[0], at)
         return x, builder.xor(x, _load(builder, runs[1], at))
-    x1, differ1 = _add_tree(builder, runs[: len(runs) // 2], at, digits)
-    x2, differ2 = _add_tree(builder, runs[len(runs) // 2 :], at, digits)
-    level = len(runs).bit_length() - 3
+    half = len(runs) // 2
+    x1, differ1 = _add_tree(builder, runs[:half], at, digits)
+    x2, differ2 = _add_tree(builder, runs[half:], at, digits)
+    level = len(runs).bit_length() - 3  # 4 runs add to digit 0, 8 to digit 1, and so on
     partial = builder.xor(digits[level], differ1)
     t1 = builder.or_(builder.xor(x1, digits[level]), differ1)
     t2 = builder.and_(builder.xor(x2, partial), builder.not_(differ2))
@@ -78,7 +79,8 @@ def add_runs(typing_context: Any, source: Any, starts: Any, planes: Any, carries
             for digit, plane in zip(digits, sums, strict=True):
                 _store(builder, digit, plane, at)
             _store(builder, x, carries.data, at)
-            _store(builder, builder.xor(x, differ), builder.gep(carries.data, [words]), at)
+            y = builder.xor(x, differ)
+            _store(builder, y, builder.gep(carries.data, [words]), at)
 
     return types.void(source, starts, planes, carries), emit
 
@@ -93,19 +95,24 @@ def narrow_lead(typing_context: Any, plane: Any, lead: Any, best: Any, best_lead
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
         arrays = _arrays(context, builder, signature, values)
-        words, zero = arrays[0].nitems, _WORD(0)
+        words = arrays[0].nitems
+        zero = _WORD(0)
         plane, lead, best, best_leads = (array.data for array in arrays)
 
         def has_digit(plane: Any, lead: Any, at: Any) -> Any:
             return builder.and_(_load(builder, plane, at), _load(builder, lead, at))
 
         def narrow(plane: Any, lead: Any, at: Any) -> None:
-            stays = builder.or_(_load(builder, plane, at), builder.not_(builder.load(found)))
-            _store(builder, builder.and_(_load(builder, lead, at), stays), lead, at)
+            digit = _load(builder, plane, at)
+            none_has_it = builder.not_(builder.load(found))
+            stays = builder.or_(digit, none_has_it)
+            leads = builder.and_(_load(builder, lead, at), stays)
+            _store(builder, leads, lead, at)
 
         found = cgutils.alloca_once_value(builder, has_digit(best, best_leads, zero))
         with _each_vector(builder, words) as (at, _):
-            builder.store(builder.or_(builder.load(found), has_digit(plane, lead, at)), found)
+            so_far = builder.or_(builder.load(found), has_digit(plane, lead, at))
+            builder.store(so_far, found)
         with _each_vector(builder, words) as (at, _):
             narrow(plane, lead, at)
         narrow(best, best_leads, zero)

@@ -8,11 +8,12 @@ from numba import njit, types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-WALL = np.float32(-1e9)
+WALL = np.float32(-1e9)  # a gain that no chain would take
 
 
 @intrinsic
 def count_bits(typing_context: Any, word: Any) -> Any:
+    """How many bits of a word are set."""
     return word(word), lambda context, builder, signature, values: builder.ctpop(values[0])
 
 
@@ -27,15 +28,16 @@ def intersection(typing_context: Any, a: Any, i: Any, b: Any, j: Any, length: An
         narrow, wide = (ir.VectorType(ir.IntType(bits), length.literal_value) for bits in (8, 32))
 
         def load(k: int) -> Any:
-            start = builder.gep(
-                context.make_array(signature.args[k])(context, builder, values[k]).data, [values[k + 1]]
-            )
-            return builder.load(builder.bitcast(start, narrow.as_pointer()), typ=narrow, align=1)
+            array = context.make_array(signature.args[k])(context, builder, values[k])
+            start = builder.gep(array.data, [values[k + 1]])
+            pointer = builder.bitcast(start, narrow.as_pointer())
+            return builder.load(pointer, typ=narrow, align=1)
 
-        x, y = load(0), load(2)
+        x, y = load(0), load(2)  # the arguments a and b, each followed by its index
         least = builder.select(builder.icmp_unsigned("<", x, y), x, y)
         name = f"llvm.vector.reduce.add.v{wide.count}i32"
-        total = cgutils.get_or_insert_function(builder.module, ir.FunctionType(wide.element, [wide]), name)
+        reduction = ir.FunctionType(wide.element, [wide])
+        total = cgutils.get_or_insert_function(builder.module, reduction, name)
         return builder.call(total, [builder.zext(least, wide)])
 
     return types.int32(a, i, b, j, length), emit
@@ -64,36 +66,54 @@ def best_chain(table: np.ndarray, cost: np.float32, path: np.ndarray) -> float:
 
     Every step costs `cost`. The strips' (roll, slide) indices go into `path`; the gains are overwritten.
     """
-    strips, pitch = len(table) - 1, table.shape[2]
+    strips = len(table) - 1
+    pitch = table.shape[2]
     size = table.shape[1] * pitch
     flat = table.reshape(-1)
-    eased = flat[strips * size :]
+    slid = flat[strips * size :]
+
+    # Forwards, each gain becomes the total of the best chain that ends there: the best slide first, and
+    # then the best roll. Neighbours are views that start at zero, because LLVM vectorises only those loops.
     for s in range(1, strips):
-        # Views that start at zero, because LLVM vectorises only those loops.
-        left, here, right, out = (
-            flat[(s - 1) * size :],
-            flat[(s - 1) * size + 1 :],
-            flat[(s - 1) * size + 2 :],
-            eased[1:],
-        )
+        previous = (s - 1) * size
+        left = flat[previous:]
+        here = flat[previous + 1 :]
+        right = flat[previous + 2 :]
+        out = slid[1:]
         for k in range(size - 2):
-            out[k] = max(here[k], max(left[k], right[k]) - cost)
-        here, below, out = eased[pitch:], eased[2 * pitch :], flat[s * size + pitch :]
+            stepped = max(left[k], right[k]) - cost
+            out[k] = max(here[k], stepped)
+        here = slid[pitch:]
+        below = slid[2 * pitch :]
+        out = flat[s * size + pitch :]
         for k in range(size - 2 * pitch):
-            out[k] = max(out[k] + max(here[k], max(eased[k], below[k]) - cost), WALL)
-    total, at = WALL, 0
+            stepped = max(slid[k], below[k]) - cost
+            chained = out[k] + max(here[k], stepped)
+            out[k] = max(chained, WALL)
+
     last = flat[(strips - 1) * size :]
+    total = WALL
+    end = 0
     for k in range(size):
         if last[k] > total:
-            total, at = last[k], k
-    row, column = divmod(at, pitch)
+            total = last[k]
+            end = k
+
+    # Backwards, each strip takes the neighbouring shift that its successor's total came from.
+    row, column = divmod(end, pitch)
     for s in range(strips - 1, -1, -1):
-        path[s, 0], path[s, 1] = row - 1, column - 1
+        path[s, 0] = row - 1
+        path[s, 1] = column - 1
+        if s == 0:
+            break
         best = WALL
-        for down in range(-1, 2 if s else -1):
+        for down in range(-1, 2):
             for across in range(-1, 2):
-                r, c = path[s, 0] + 1 + down, path[s, 1] + 1 + across
-                value = table[s - 1, r, c] - cost * np.float32(abs(down) + abs(across))
+                r = path[s, 0] + 1 + down
+                c = path[s, 1] + 1 + across
+                steps = np.float32(abs(down) + abs(across))
+                value = table[s - 1, r, c] - cost * steps
                 if value > best:
-                    best, row, column = value, r, c
+                    best = value
+                    row, column = r, c
     return float(total)
