@@ -8,7 +8,9 @@ import numpy as np
 from numba import njit
 
 ROWS, COLUMNS = 128, 64  # the working size: edges run along the columns, so few of those are needed
-SEEDS = 9
+
+# Our own values, developed on real fingers moved onto new backgrounds (docs/benchmarks.md).
+SEEDS = 9  # starting rows
 STRONG = 0.07  # the change in log brightness a row at which an edge has sharpness one half
 BORDER = 0.12  # what the frame's border is worth as an edge
 CROSSING = 0.7  # the penalty for passing an edge on the way out
@@ -16,6 +18,21 @@ SLOPE = 0.12  # the penalty for a step of one row
 MAX_STEP = 3
 SHADING = 0.7  # the share of the broad slope that is discounted
 HAZE = 0.5  # the share of the darkest level that is taken for stray light
+DARK_FLOOR = 0.1  # added before the logarithm, which would magnify noise in the dark
+NOISE_SIGMA = 0.6
+SHADING_SIGMA = 3
+EDGE_SIGMA = 1.5  # smooths the finished edge
+DETAIL_LENGTH = 9  # columns
+WRONG_SIDE = 0.5  # the penalty for an edge beyond the midline
+FLANK = 3  # rows of an edge's own slope
+INSET = 5  # rows between an edge and what counts as inside
+VEIN_FLOOR = 0.005  # added to the steepest vein's rise
+
+# A band's score is the product of its certainty, its width and its tissue detail, each weighted.
+EDGE_WEIGHT, EDGE_FLOOR = 0.9, 0.1
+CLUTTER_WEIGHT, CLUTTER_POWER = 0.95, 1.5
+MIN_ROWS, WIDTH_POWER = 8, 0.5
+TISSUE_POWER = 0.75
 
 
 @dataclass(frozen=True)
@@ -35,10 +52,11 @@ def trace_outline(image: np.ndarray) -> Outline:
     small = cv2.resize(image, (COLUMNS, ROWS), interpolation=cv2.INTER_AREA)
     dark, bright = np.sort(small, axis=None)[[small.size // 50, -small.size // 10]].tolist()
     small = np.maximum(small - HAZE * dark, 0) / max(bright - HAZE * dark, 1e-6)
-    small = cv2.GaussianBlur(np.asarray(small, np.float32), (3, 3), 0.6)
-    detail = np.abs(small - cv2.blur(small, (9, 1)))  # along the axis, where a rig is uniform
-    rise = cv2.Sobel(np.log(small + 0.1), -1, 0, 1, ksize=1, borderType=cv2.BORDER_REPLICATE) / 2
-    rise -= SHADING * cv2.GaussianBlur(rise, (1, 0), 0, sigmaY=3)  # an outline is abrupt, shading is not
+    small = cv2.GaussianBlur(np.asarray(small, np.float32), (3, 3), NOISE_SIGMA)
+    detail = np.abs(small - cv2.blur(small, (DETAIL_LENGTH, 1)))  # along the axis, where a rig is uniform
+    rise = cv2.Sobel(np.log(small + DARK_FLOOR), -1, 0, 1, ksize=1, borderType=cv2.BORDER_REPLICATE) / 2
+    # An outline is abrupt, and shading is not.
+    rise -= SHADING * cv2.GaussianBlur(rise, (1, 0), 0, sigmaY=SHADING_SIGMA)
     steep = np.abs(rise)
 
     best_score, best = -1.0, None
@@ -47,15 +65,17 @@ def trace_outline(image: np.ndarray) -> Outline:
             # A finger is wide, has clear edges and none inside, and shows detail that a background lacks.
             inner, tissue = _look_inside(edges, steep, detail)
             clutter = _saturate(inner / 2).mean()  # only what is far steeper than a vein counts
-            certainty = float(np.prod(0.9 * sharpness.mean(axis=1) + 0.1) * (1 - 0.95 * clutter) ** 1.5)
-            score = certainty * max(np.mean(edges[1] - edges[0]) - 8, 0) ** 0.5 * tissue**0.75
+            clear = np.prod(EDGE_WEIGHT * sharpness.mean(axis=1) + EDGE_FLOOR)
+            certainty = float(clear * (1 - CLUTTER_WEIGHT * clutter) ** CLUTTER_POWER)
+            width = max(np.mean(edges[1] - edges[0]) - MIN_ROWS, 0)
+            score = certainty * width**WIDTH_POWER * tissue**TISSUE_POWER
             if score > best_score:
                 best_score, best = score, (polarity, edges, sharpness, certainty, inner)
     assert best is not None
     polarity, edges, sharpness, certainty, inner = best
     slope = polarity * cv2.Sobel(small, -1, 0, 1, ksize=1, borderType=cv2.BORDER_REPLICATE)
     # Two thirds up the ranking, since a finger may end well inside the frame.
-    ratios = np.sort(steep[edges, np.arange(COLUMNS)] / (inner + 0.005), axis=1)[:, -COLUMNS // 3]
+    ratios = np.sort(steep[edges, np.arange(COLUMNS)] / (inner + VEIN_FLOOR), axis=1)[:, -COLUMNS // 3]
     refined = np.array([_refine(edges[0], slope), _refine(edges[1], -slope)])
     return Outline(refined, sharpness, certainty, float(ratios.max()))
 
@@ -97,9 +117,9 @@ def _trace_edge(sharpness: np.ndarray, middle: np.ndarray) -> tuple[np.ndarray, 
             now[r] = most + here[r]
         now[0] += max(np.float32(BORDER) - here[0], np.float32(0))
         for r in range(middle[c] + 1, rows):
-            now[r] -= np.float32(0.5)  # on the wrong side of the middle
-        for r in range(middle[c] - 3, -1, -1):  # a lag, so that an edge is not charged for its own flank
-            crossed = max(crossed, here[np.uint64(r + 3)])
+            now[r] -= np.float32(WRONG_SIDE)
+        for r in range(middle[c] - FLANK, -1, -1):  # a lag, so that an edge is not charged for its own flank
+            crossed = max(crossed, here[np.uint64(r + FLANK)])
             now[np.uint64(r)] -= np.float32(CROSSING) * crossed
     path, along = np.empty(columns, np.int64), np.empty(columns, np.float32)
     r = int(np.argmax(total[-1])) - MAX_STEP
@@ -118,7 +138,7 @@ def _look_inside(edges: np.ndarray, steep: np.ndarray, detail: np.ndarray) -> tu
     inner, total, count = np.zeros(COLUMNS, np.float32), 0.0, 0
     for c in range(COLUMNS):
         top, bottom = edges[0, c], edges[1, c]
-        for r in range(top + 5, bottom - 4):
+        for r in range(top + INSET, bottom - INSET + 1):
             inner[c] = max(inner[c], steep[r, c])
         for r in range(top + (bottom - top) // 4, bottom - (bottom - top) // 4):
             total, count = total + detail[r, c], count + 1
@@ -130,4 +150,5 @@ def _refine(edge: np.ndarray, slope: np.ndarray) -> np.ndarray:
     rows = np.clip(edge + np.arange(-2, 3)[:, None], 0, ROWS - 1)
     weight = np.maximum(slope[rows, np.arange(COLUMNS)], 0) ** 2
     centre = ((rows * weight).sum(axis=0) + 1e-4 * edge) / (weight.sum(axis=0) + 1e-4)
-    return cv2.GaussianBlur((centre[None] + 0.5) / ROWS, (0, 1), 1.5, borderType=cv2.BORDER_REPLICATE)[0]
+    fraction = (centre[None] + 0.5) / ROWS
+    return cv2.GaussianBlur(fraction, (0, 1), EDGE_SIGMA, borderType=cv2.BORDER_REPLICATE)[0]
