@@ -1,4 +1,11 @@
-"""The two ways in which input can be bad."""
+"""The two ways in which input can be bad, and the wording of messages about it."""
+
+from collections.abc import Iterable
+from itertools import islice
+from typing import NamedTuple
+
+WHOLE_TABLE = 0  # in place of a row number, which counts from 1
+MAX_LISTED = 50  # problems spelled out in one message: about a screenful
 
 
 class InputError(ValueError):
@@ -10,3 +17,53 @@ class AcquisitionError(ValueError):
 
     The message is published as the reason, so it holds no path or subject.
     """
+
+
+class Problem(NamedTuple):
+    """One fault in a table. Readers collect them, so that the user can fix all at once."""
+
+    row: int
+    cause: str
+
+
+def in_rows(rows: Iterable[int], cause: str) -> list[Problem]:
+    """The same problem in each of several rows."""
+    return [Problem(row, cause) for row in rows]
+
+
+def refuse(label: str, problems: Iterable[tuple[int, str]]) -> None:
+    """Raise one InputError for all the problems of the table called `label`, if there are any."""
+    problems = list(problems)
+    if problems:
+        raise InputError(describe_problems(label, problems))
+
+
+def describe_problems(label: str, problems: Iterable[tuple[int, str]]) -> str:
+    """A message with one line for each problem, in the order of the rows."""
+    problems = sorted(problems)
+    lines = [f"{label} has {count(len(problems), 'problem')}:"]
+    for row, cause in problems[:MAX_LISTED]:
+        if row == WHOLE_TABLE:
+            lines.append(f"  {cause}")
+        else:
+            lines.append(f"  row {row}: {cause}")
+    unlisted = [row for row, _ in problems[MAX_LISTED:]]
+    if unlisted:
+        rows = some(dict.fromkeys(unlisted), MAX_LISTED)
+        lines.append(f"  and {len(unlisted)} more, in rows {rows}")
+    return "\n".join(lines)
+
+
+def some(items: Iterable[object], most: int = 10) -> str:
+    """The first few items, for a message."""
+    shown = [str(item) for item in islice(items, most + 1)]
+    if len(shown) > most:
+        shown[most] = "..."
+    return ", ".join(shown)
+
+
+def count(number: int, one: str, many: str = "") -> str:
+    """`1 image`, `1,200 images`."""
+    plural = many or f"{one}s"
+    noun = one if number == 1 else plural
+    return f"{number:,} {noun}"
