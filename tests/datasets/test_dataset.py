@@ -91,13 +91,12 @@ def test_hands_tell_fingers_apart(folder, column):
 
 def test_all_problems_come_at_once_by_row(folder):
     table = CLEAN.copy()
-    table.loc[0, "path"], table.loc[2, "path"] = "gone.png", CLEAN["path"][1]
-    table.loc[3, "finger"], table.loc[4, "subject"], table.loc[5, "age"], table.loc[7, "gender"] = (
-        "",
-        "",
-        1985,
-        "f",
-    )
+    table.loc[0, "path"] = "gone.png"
+    table.loc[2, "path"] = CLEAN["path"][1]
+    table.loc[3, "finger"] = ""
+    table.loc[4, "subject"] = ""
+    table.loc[5, "age"] = 1985
+    table.loc[7, "gender"] = "f"
     with pytest.raises(InputError) as error:
         load(folder, table, subjects=pd.DataFrame({"subject": ["2"]}))
     causes = [
@@ -105,19 +104,17 @@ def test_all_problems_come_at_once_by_row(folder):
         "already listed in row 3",
         "5: the finger is blank",
         "6: the subject is",
-    ]
-    for cause in [
-        *causes,
         "7: age '1985'",
         "9: subject 10 has gender",
         "no row for 1 subject in the data: 10",
-    ]:
+    ]
+    for cause in causes:
         assert cause in str(error.value)
 
 
 def test_identifiers_are_text(folder):
     dataset = load(folder, CLEAN.replace({"subject": {"10": "02"}}))
-    assert len(dataset.people) == 2 and "leading zeros" in dataset.notes[0]
+    assert len(dataset.people) == 2 and "leading zeros" in dataset.notes[0].text
     with pytest.raises(InputError, match="also written"):
         load(folder, CLEAN.replace({"subject": {"2": "a", "10": "A"}}))
 

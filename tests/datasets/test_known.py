@@ -8,6 +8,7 @@ import pytest
 from veinaudit.datasets.dataset import load_dataset
 from veinaudit.datasets.known import published_baselines
 from veinaudit.errors import InputError
+from veinaudit.outcomes import texts
 from veinaudit.synthetic.phantom import grow_finger, photograph
 
 RNG = np.random.default_rng(0)
@@ -59,7 +60,7 @@ def test_layouts(tmp_path, layout):
         (row.path, (int(row.subject), row.finger, int(row.session))) for row in dataset.samples.itertuples()
     ]
     assert found == list(truth.items())
-    assert ("differs from the expected counts: people 2 of" in "".join(dataset.notes)) == (
+    assert ("differs from the expected counts: people 2 of" in "".join(texts(dataset.notes))) == (
         layout[0] != "hkpu"
     )
 
@@ -74,7 +75,7 @@ def test_subsets_are_never_mixed_and_spoofs_are_left_out(tmp_path):
         load_dataset(tmp_path, subset="pa")
     for dataset in (load_dataset(tmp_path, subset="Full"), load_dataset(tmp_path / "full")):
         assert dataset.samples["path"].tolist() == list(truth)
-        assert "8 spoof images" in dataset.notes[0]
+        assert "8 spoof images" in dataset.notes[0].text
         assert dataset.people["gender"].tolist() == ["female", "female"]
 
 
@@ -87,10 +88,8 @@ def test_shipped_demographics(tmp_path):
     (tmp_path / "metadata.csv").write_text("id,gender,age\n004,M,31\n012,F,52\n")
     with pytest.raises(InputError, match="subject 004 has gender male"):
         load_dataset(tmp_path)
-    assert load_dataset(tmp_path, pd.DataFrame({"subject": [4, 12], "age": 9})).people["age"].tolist() == [
-        9,
-        9,
-    ]
+    own_table = pd.DataFrame({"subject": [4, 12], "age": 9})
+    assert load_dataset(tmp_path, own_table).people["age"].tolist() == [9, 9]
 
 
 def test_a_manifest_of_a_known_set_keeps_its_own_labels(tmp_path):

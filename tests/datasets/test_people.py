@@ -5,6 +5,7 @@ import pytest
 from veinaudit.datasets.people import read_people
 from veinaudit.datasets.tables import read_table
 from veinaudit.errors import InputError
+from veinaudit.outcomes import texts
 
 SUBJECTS = ["001", "002", "003", "004"]
 CLEAN = pd.DataFrame(
@@ -34,18 +35,18 @@ CLEAN = pd.DataFrame(
     ids=str,
 )
 def test_forms_give_the_clean_result(change):
-    people = read_people(CLEAN.assign(**change)[::-1], SUBJECTS)
+    people = read_people(CLEAN.assign(**change)[::-1], SUBJECTS).table
     pd.testing.assert_frame_equal(people, CLEAN.set_index("subject"))
 
 
 def test_other_attributes_and_what_is_said():
     table = CLEAN.assign(**{"Country of birth": ["x", "x", "y", "y"], "badge": list("abcd")})
     people = read_people(table, SUBJECTS[:3])
-    assert list(people) == ["age", "gender", "region", "country_of_birth"]
-    notes = " ".join(people.attrs["notes"])
+    assert list(people.table) == ["age", "gender", "region", "country_of_birth"]
+    notes = " ".join(texts(people.notes))
     assert "1 person with no data" in notes and "'badge'" in notes and "'NA' is read as a group" in notes
     assert "004" not in notes
-    assert "badge" in read_people(table, SUBJECTS, keep=["Badge"])
+    assert "badge" in read_people(table, SUBJECTS, keep=["Badge"]).table
 
 
 def test_all_problems_come_at_once():
@@ -66,14 +67,13 @@ def test_ambiguous_identifiers_are_refused(listed, subjects):
 
 
 def test_exact_identifiers_stay_apart():
-    assert read_people(pd.DataFrame({"id": ["1", "01"], "age": [20, 30]}), ["01", "1"])["age"].tolist() == [
-        30,
-        20,
-    ]
+    table = pd.DataFrame({"id": ["1", "01"], "age": [20, 30]})
+    people = read_people(table, ["01", "1"]).table
+    assert people["age"].tolist() == [30, 20]
 
 
 def test_speakers_as_shipped(real_data):
     trials = read_table(real_data / "voice-scores/scores.csv.gz")
-    people = read_people(real_data / "voice-scores/speakers.csv", trials["ref_file"].str[:7].unique())
+    people, notes = read_people(real_data / "voice-scores/speakers.csv", trials["ref_file"].str[:7].unique())
     assert people["gender"].value_counts().to_dict() == {"male": 664, "female": 526}
-    assert "nationality" in people and "61 people" in people.attrs["notes"][0]
+    assert "nationality" in people and "61 people" in notes[0].text

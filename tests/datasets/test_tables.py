@@ -1,11 +1,13 @@
 import bz2
 import gzip
 import lzma
+import tarfile
 import zipfile
 
 import numpy as np
 import openpyxl
 import pandas as pd
+import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -39,6 +41,13 @@ FORMS = {
     "camel case": CLEAN.replace("subject", "SubjectID"),
     "id": CLEAN.replace("subject", "Id"),
 }
+COMPRESSORS = {
+    "gz": gzip.compress,
+    "GZ": gzip.compress,
+    "bz2": bz2.compress,
+    "xz": lzma.compress,
+    "zst": lambda data: pa.compress(data, "zstd", asbytes=True),
+}
 
 
 def assert_clean(table):
@@ -68,12 +77,41 @@ def test_text_forms(tmp_path, form, required):
     assert_clean(read_table(saved(tmp_path, FORMS[form]), required))
 
 
-@pytest.mark.parametrize(("suffix", "module"), [("gz", gzip), ("bz2", bz2), ("xz", lzma)])
-def test_compressed(tmp_path, suffix, module):
-    data = module.compress(CLEAN.encode())
+@pytest.mark.parametrize("suffix", COMPRESSORS)
+def test_compressed(tmp_path, suffix):
+    data = COMPRESSORS[suffix](CLEAN.encode())
     assert_clean(read_table(saved(tmp_path, data, f"table.csv.{suffix}")))
     with pytest.raises(InputError, match="cannot be read"):
         read_table(saved(tmp_path, data[:-12], f"cut.csv.{suffix}"))
+
+
+@pytest.mark.parametrize("compression", ["", "gz", "bz2", "xz"])
+def test_tar_archives(tmp_path, compression):
+    path = tmp_path / f"table.tar.{compression}".rstrip(".")
+    with tarfile.open(path, f"w:{compression}") as archive:
+        archive.add(saved(tmp_path, CLEAN), "table.csv")
+    assert_clean(read_table(path))
+
+
+@pytest.mark.parametrize(("members", "cause"), [([], "Zero files"), (["a.csv", "b.csv"], "Multiple files")])
+def test_an_archive_must_hold_one_file(tmp_path, members, cause):
+    table = saved(tmp_path, CLEAN)
+    with zipfile.ZipFile(tmp_path / "a.zip", "w") as zipped, tarfile.open(tmp_path / "a.tar", "w") as tarred:
+        for member in members:
+            zipped.write(table, member)
+            tarred.add(table, member)
+    for name in ("a.zip", "a.tar"):
+        with pytest.raises(InputError, match=cause):
+            read_table(tmp_path / name)
+
+
+def test_a_tilde_is_the_home_folder_or_part_of_a_name(tmp_path, monkeypatch):
+    for variable in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(variable, str(tmp_path))
+    monkeypatch.chdir(tmp_path)
+    saved(tmp_path, CLEAN, "~old.csv")
+    assert_clean(read_table("~/~old.csv"))
+    assert_clean(read_table("~old.csv"))
 
 
 def test_zip_parquet_and_frames(tmp_path):

@@ -1,1 +1,1 @@
-"""Reading what users bring: tables, images, known data sets and score files."""
+"""Reading what users bring: tables, people, manifests, images and known data sets."""
