@@ -118,7 +118,7 @@ def voice(folder: str) -> dict:
 
     columns = ScoreFormat(reference="ref_file", probe="com_file", score=("sc",), label="lab", subject_part=1)
     trials, _, _ = read_scores(Path(folder, "scores.csv.gz"), columns)
-    return audit(trials, read_people(Path(folder, "speakers.csv"), list(trials["matcher"].subjects)))
+    return audit(trials, read_people(Path(folder, "speakers.csv"), list(trials["matcher"].subjects)).table)
 
 
 def write_matrix(path: Path, samples: int, each_finger: int) -> None:

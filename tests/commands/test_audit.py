@@ -54,7 +54,10 @@ def test_a_row_counter_is_not_taken_for_the_subject():
     table = pd.DataFrame({"ID": [1, 2], "Patient ID": ["002", "001"], "Sex (M/F)": ["f", "m"]})
     with pytest.raises(InputError, match="could name the people"):
         read_people(table, ["001", "002"])
-    assert read_people(table.drop(columns="ID"), ["001", "002"])["gender"].tolist() == ["male", "female"]
+    assert read_people(table.drop(columns="ID"), ["001", "002"]).table["gender"].tolist() == [
+        "male",
+        "female",
+    ]
 
 
 def test_pairs_of_groups_count_each_pair_once_under_both_rules(tmp_path):

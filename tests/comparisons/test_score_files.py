@@ -1,5 +1,6 @@
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from evaluation.simulated import cohort
 from pytest import approx
@@ -34,6 +35,7 @@ PATHS = pd.DataFrame(
 NAMED = {"reference": "Left", "probe": "Right", "score": "Out put", "label": "Truth"}
 BOB = CLEAN.set_axis(["bio_ref_subject_id", "probe_subject_id", "score"], axis=1)
 FOUR = CLEAN.assign(probe=COLUMNS).iloc[:, [0, 1, 3, 2]]
+FOUR_AS_TEXT = FOUR.to_csv(sep=" ", header=False, index=False).encode()
 
 
 def spaced(table, path):
@@ -69,6 +71,8 @@ FORMS = {
     "labelled.csv": (CLEAN.assign(label=GENUINE * 1.0).to_csv, {}),
     "bob.csv": (BOB.assign(probe_template_id=COLUMNS, bio_ref_template_id=ROWS).to_csv, {}),
     "scores-4col": (lambda path: spaced(FOUR, path), {}),
+    "scores-4col.zst": (lambda path: path.write_bytes(pa.compress(FOUR_AS_TEXT, "zstd")), {}),
+    "spaces.zip": (lambda path: CLEAN.to_csv(path, index=False, sep=" "), {}),
     "scores-5col": (lambda path: spaced(FOUR.assign(model=ROWS).iloc[:, [0, 4, 1, 2, 3]], path), {}),
     "part.csv": (PATHS.to_csv, NAMED | {"subject_part": -2}),
     "pattern.tsv": (lambda path: PATHS.to_csv(path, sep="\t"), NAMED | {"subject_pattern": r"wav/(\d+)/"}),
@@ -128,7 +132,7 @@ def test_missing_scores_methods_and_attributes():
     ]
     assert list(select(found["cohort"], attribute="gender").group) == ["female", "male"]
     trials, _, notes = read_scores(pd.concat([CLEAN.assign(method="a"), CLEAN.assign(method="b")]))
-    assert list(trials) == ["a", "b"] and "equal subjects" in notes[0]
+    assert list(trials) == ["a", "b"] and "equal subjects" in notes[0].text
 
 
 def test_identification_needs_named_samples_and_self_comparisons_are_left_out(expected):
@@ -148,9 +152,8 @@ def test_samples_numbered_on_each_side_are_not_taken_for_copies(expected):
 def test_bobs_finger_ids_are_split_into_people(tmp_path):
     ids = [f"{person}_{finger}" for person in "123" for finger in "LR"]
     (tmp_path / "scores").write_text("".join(f"{a} {b} {b}_2 {(a == b) + 0.5}\n" for a in ids for b in ids))
-    row = tables(tmp_path / "scores", subject_pattern=r"(?P<subject>\d+)_(?P<finger>.+)")["performance"].iloc[
-        0
-    ]
+    found = tables(tmp_path / "scores", subject_pattern=r"(?P<subject>\d+)_(?P<finger>.+)")
+    row = found["performance"].iloc[0]
     assert (row.subjects, row.genuine, row.impostor, row.same_person_pairs) == (3, 6, 24, 6)
 
 
@@ -172,7 +175,7 @@ def test_voice_scores_as_shipped(real_data):
     folder = real_data / "voice-scores"
     options = ScoreFormat(reference="ref_file", probe="com_file", score="sc", label="lab", subject_part=1)
     trials, _, _ = read_scores(folder / "scores.csv.gz", options)
-    people = read_people(folder / "speakers.csv", trials["matcher"].subjects)
+    people = read_people(folder / "speakers.csv", trials["matcher"].subjects).table
     found = evaluate(trials, people[["gender"]], AuditSettings()).tables
     row = found["performance"].iloc[0]
     assert (row.genuine, row.impostor, row.eer) == approx((275_488, 275_406, 0.0240228), abs=1e-7)

@@ -24,6 +24,7 @@ from veinaudit.config.settings import (
 from veinaudit.datasets.dataset import Source, load_samples
 from veinaudit.datasets.people import read_people
 from veinaudit.errors import InputError
+from veinaudit.outcomes import Note, texts
 from veinaudit.report import Context
 from veinaudit.runs import store
 from veinaudit.runs.results import Result, conclude, load
@@ -69,7 +70,7 @@ def audit(
     if subjects is not None:
         everyone = list(dict.fromkeys(subject for each in trials.values() for subject in each.subjects))
         people, notes = with_table(people, subjects, everyone, settings)
-        context.notes.extend(notes)
+        context.notes.extend(texts(notes))
     record = {"input_digest": _digest(scores, people), "score_format": plain(format)}
     with store.claim(out), hire(jobs, quiet) as workers:
         conclude(out, trials, people, settings, context, record, workers, paper_tables)
@@ -118,17 +119,17 @@ def _audit_run(
 
 def with_table(
     people: pd.DataFrame | None, table: Source, everyone: list[str], settings: Settings
-) -> tuple[pd.DataFrame, list[str]]:
+) -> tuple[pd.DataFrame, list[Note]]:
     """The attributes in a table of people, and any others that came with the scores."""
-    given = read_people(table, everyone, settings.named_attributes)
+    given, notes = read_people(table, everyone, settings.named_attributes)
     if people is None:
-        return given, given.attrs["notes"]
+        return given, notes
     replaced = [
-        f"The table of people replaces the {name} that came with the scores."
+        Note(f"The table of people replaces the {name} that came with the scores.")
         for name in given
         if name in people
     ]
-    return given.join(people.drop(columns=given.columns, errors="ignore")), given.attrs["notes"] + replaced
+    return given.join(people.drop(columns=given.columns, errors="ignore")), notes + replaced
 
 
 def _read(
@@ -141,14 +142,14 @@ def _read(
             raise InputError("--samples goes with a .npy matrix. A list of scores names its own subjects.")
         source = scores if isinstance(scores, pd.DataFrame) else Path(scores)
         trials, people, notes = read_scores(source, format, keep)
-        return trials, people, Context(notes=notes)
+        return trials, people, Context(notes=texts(notes))
     if samples is None:
         raise InputError("A score matrix needs a table with a row for each of its rows: give --samples.")
     if unused := format.model_fields_set - {"distances"}:
         raise InputError(f"{', '.join(sorted(unused))} applies to a list of scores, not to a matrix.")
     data, matrix = load_samples(samples, keep), scores if isinstance(scores, np.ndarray) else Path(scores)
     trials = {"scores": matrix_trials(matrix, data.samples, distances=format.distances)}
-    return trials, data.people, Context(synthetic=data.synthetic, notes=data.notes)
+    return trials, data.people, Context(synthetic=data.synthetic, notes=texts(data.notes))
 
 
 def _digest(scores: Any, people: pd.DataFrame | None) -> str:

@@ -10,7 +10,8 @@ from veinaudit.commands.experiment import Experiment
 from veinaudit.commands.run import check
 from veinaudit.comparisons.protocols import resolve_protocol
 from veinaudit.config.settings import IMAGE_SETTINGS, refuse_image_settings, resolve
-from veinaudit.datasets.dataset import Dataset, Source, load_samples, natural
+from veinaudit.datasets.dataset import Dataset, Source, load_samples
+from veinaudit.datasets.labels import natural
 from veinaudit.errors import InputError
 from veinaudit.recognition.methods import Method
 from veinaudit.recognition.scoring import check_name, check_room, score_all

@@ -13,6 +13,7 @@ from veinaudit.config.settings import Settings, resolve
 from veinaudit.datasets.dataset import Dataset
 from veinaudit.datasets.known import published_baselines
 from veinaudit.errors import InputError
+from veinaudit.outcomes import Note, texts
 from veinaudit.recognition.methods import METHODS
 from veinaudit.report import Context, write_table
 from veinaudit.runs import store
@@ -50,7 +51,7 @@ class Experiment:
             "Published error rates": baselines[baselines["method"].isin(self.settings.methods)],
         }
         tables = {title: table for title, table in tables.items() if len(table)}
-        notes = [*dataset.notes, *protocol.notes]
+        notes = [*texts(dataset.notes), *protocol.notes]
         return Context(
             dataset.name,
             dataset.synthetic,
@@ -67,7 +68,9 @@ class Experiment:
         """Stage the audit and, if `keep`, what `reopen` needs besides the matrices."""
         dataset, staging = self.dataset, out / store.STAGING
         if keep:
-            described = {name: getattr(dataset, name) for name in DESCRIPTION}
+            described = {name: getattr(dataset, name) for name in DESCRIPTION} | {
+                "notes": texts(dataset.notes)
+            }
             record = record | {"dataset": described, "pipeline": self.pipeline, "scored": list(self.matrices)}
             write_private(dataset.samples, staging, "samples")
             write_private(dataset.people, staging, "people")
@@ -99,6 +102,7 @@ def reopen(folder: Path) -> Experiment:
     if lost := [path for path in matrices.values() if not path.is_file()]:
         raise InputError(f"{lost[0]} is gone. Run the command that made it again.")
     samples, people = read_private(folder, "samples"), read_private(folder, "people")
+    record["dataset"]["notes"] = [Note(text) for text in record["dataset"]["notes"]]
     return Experiment(
         Dataset(samples=samples, people=people, **record["dataset"]), settings, matrices, record["pipeline"]
     )

@@ -13,9 +13,9 @@ from veinaudit.comparisons.protocols import resolve_protocol
 from veinaudit.config.settings import Settings, plain, resolve
 from veinaudit.datasets.dataset import Dataset, Source, load_dataset
 from veinaudit.datasets.images import check_pixel_limit
-from veinaudit.datasets.tables import count
-from veinaudit.errors import InputError
+from veinaudit.errors import InputError, count
 from veinaudit.evaluation.cohort import check_people
+from veinaudit.outcomes import Note, texts
 from veinaudit.recognition import fusion, templates
 from veinaudit.recognition.methods import Method
 from veinaudit.recognition.pictures import draw_sheet
@@ -59,7 +59,7 @@ def run(
         contents = [store.digest(templates.read_bytes(path)) for path in paths]
         labels = data.samples.drop(columns="path").to_csv()
         record = {"input_digest": store.digest(contents, labels, data.people.to_csv())}
-        asked = (plain(settings), paper_tables, paths, data.name, data.notes, data.synthetic)
+        asked = (plain(settings), paper_tables, paths, data.name, texts(data.notes), data.synthetic)
         code = (store.product_version(), versions(), [(m.symmetric, m.version) for m in own])
         record["job"] = store.digest(record["input_digest"], asked, code)
         if any(method.version is None for method in own) or not _finished(out, record["job"]):
@@ -139,9 +139,11 @@ def _recognise(
         certainty=certainty.round(3), **{f"failure_{m}": failures[m] for m in settings.methods}
     )
     draw_sheet(samples, settings, data.synthetic, private / "outlines.png")
-    notes = [*data.notes, *[fusion.NOTE] * ("fused" in settings.methods)]
+    notes = [*data.notes, *[Note(fusion.NOTE)] * ("fused" in settings.methods)]
     if len(copies):
-        notes.append(f"{count(len(copies), 'image')} are identical to another. They are scored as labelled.")
+        notes.append(
+            Note(f"{count(len(copies), 'image')} are identical to another. They are scored as labelled.")
+        )
     matrices = {name: matrices[name] for name in settings.methods}  # the others only served fused
     return Experiment(
         replace(data, samples=samples, notes=notes), settings, matrices, _pipeline(settings, methods)

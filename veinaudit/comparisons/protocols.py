@@ -6,11 +6,10 @@ import numpy as np
 import pandas as pd
 
 from veinaudit.comparisons.pairs import Split
-from veinaudit.datasets.dataset import Dataset, natural
+from veinaudit.datasets.dataset import Dataset
 from veinaudit.datasets.known import LABELS, DeclaredProtocol, known_datasets
-from veinaudit.datasets.people import loose_id
-from veinaudit.datasets.tables import count
-from veinaudit.errors import InputError
+from veinaudit.datasets.labels import loose_id, natural
+from veinaudit.errors import InputError, count
 
 GENERAL = ("full", "fvc", "cross-session")
 
