@@ -43,7 +43,8 @@ def trial_list(size: int, people: int = 1000) -> tuple[np.ndarray, ...]:
 def our_stream(chunk: tuple, people: int):
     import pandas as pd
 
-    from veinaudit.comparisons.trials import Stream, listed_trials
+    from veinaudit.comparisons.stream import Stream
+    from veinaudit.comparisons.trials import listed_trials
 
     return Stream(
         listed_trials(pd.DataFrame({"subject": np.arange(people)}), chunk, has_samples=False), False
@@ -65,10 +66,12 @@ def rates(peer: bool) -> dict:
         return frame.by_group.to_numpy().T.ravel().tolist()
 
     def ours() -> list:
-        from veinaudit.evaluation.cohort import Attribute
+        from veinaudit.comparisons.pairs import Direction, GroupRule
+        from veinaudit.evaluation.counting.groupings import Grouping
         from veinaudit.evaluation.counting.tallies import Meetings, Tally
 
-        tally = Tally(Attribute("group", np.arange(4), group), np.full((4, 1), 2.5), both=False)
+        by_probe = Grouping("group", np.arange(4), group, GroupRule(False, Direction.ORDERED))
+        tally = Tally(by_probe, np.full((4, 1), 2.5))
         meetings = Meetings(len(group))
         for pairs, _ in our_stream(tuple(chunk), len(group)):
             tally.add(pairs, meetings.first(pairs))
@@ -88,12 +91,13 @@ def eer(peer: bool) -> dict:
         return bob.measure.eer(negatives, positives)
 
     def ours() -> float:
-        from veinaudit.evaluation.cohort import overall
-        from veinaudit.evaluation.counting.curves import trace_curves
+        from veinaudit.config.points import EER
+        from veinaudit.evaluation.counting.groupings import everybody
+        from veinaudit.evaluation.counting.histograms import trace_curves
 
-        return trace_curves(our_stream(tuple(chunk), len(group)), [overall(len(group))], True, ["eer"], [])[
-            0
-        ][0].eer
+        stream = our_stream(tuple(chunk), len(group))
+        [scores] = trace_curves(stream, [(everybody(stream.trials), [EER])])
+        return scores.curves[0].eer
 
     seconds, result = best(theirs, 2) if peer else best(ours, 3)
     return {"seconds": seconds, "result": result}

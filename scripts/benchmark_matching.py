@@ -11,8 +11,9 @@ import extractors
 from veinaudit.matching import miura_scores
 from veinaudit.preprocess.normalise import normalise
 from veinaudit.recognition import tiles
+from veinaudit.recognition.matrices import write_matrix
 from veinaudit.recognition.methods import METHODS
-from veinaudit.runs.workers import hire
+from veinaudit.runs.workers import start_workers
 from veinaudit.synthetic.phantom import grow_finger, photograph
 
 rng = np.random.default_rng(11)
@@ -101,10 +102,8 @@ def cores(name, templates, work):
     size = 3 * len(templates)
 
     def fill(jobs):
-        path = tiles.write_matrix(
-            work / "m.npy", np.zeros(size, "S1"), lambda rows: np.full((len(rows), size), np.nan)
-        )
-        with hire(jobs, quiet=True) as workers:
+        path = write_matrix(work / "m.npy", [""] * size, lambda rows: np.full((len(rows), size), np.nan))
+        with start_workers(jobs, quiet=True) as workers:
             tiles.fill_matrix(
                 path, lambda: work / "templates.npy", METHODS[name], lambda r, c: r[:, None] < c, workers
             )

@@ -19,11 +19,12 @@ import veinaudit
 from veinaudit.datasets.dataset import load_dataset
 from veinaudit.datasets.images import read_image
 from veinaudit.matching import miura_scores
+from veinaudit.preprocess.pipelines import idiap
 from veinaudit.recognition.presets import PRESETS
 from veinaudit.synthetic.phantom import grow_finger, photograph
 
 IDIAP = PRESETS["idiap"]
-MC = IDIAP.methods["mc"]
+MC = IDIAP["mc"]
 UTFVP_SHAPE = (380, 672)
 PARTS = ("agreement", "speed", "whole-run")
 
@@ -48,7 +49,7 @@ def seconds(function, *arguments, repeats=5):
 
 
 def vein_maps(images):
-    return np.array([MC.extract(*IDIAP.prepare(image / np.float32(255))) for image in images])
+    return np.array([MC.veins(*idiap(image / np.float32(255))) for image in images])
 
 
 def synthetic(fingers, samples):
@@ -84,9 +85,9 @@ def agreement(peers, data, each):
 
 
 def speed(peers, theirs, images):
-    finger = IDIAP.prepare(images[0] / np.float32(255))
-    show("Maximum curvature, sigma 5", theirs["extract"], seconds(MC.extract, *finger), 150)
-    tracking = seconds(IDIAP.methods["rlt"].extract, *finger)
+    finger = idiap(images[0] / np.float32(255))
+    show("Maximum curvature, sigma 5", theirs["extract"], seconds(MC.veins, *finger), 150)
+    tracking = seconds(IDIAP["rlt"].veins, *finger)
     show("Line tracking", bob(peers, "rlt", images[:1])["extract"], tracking, 200)
 
     maps = vein_maps(images)

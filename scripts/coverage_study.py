@@ -7,7 +7,7 @@ own code. Prints the tables of docs/coverage.md, and exits with 1 if any setting
 import argparse
 import sys
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from itertools import product
 
@@ -20,10 +20,13 @@ from scipy.special import ndtr
 from veinaudit.comparisons.pairs import Split
 from veinaudit.comparisons.trials import matrix_trials
 from veinaudit.config.audit import AuditSettings
-from veinaudit.evaluation.cohort import check_people, head_counts
-from veinaudit.evaluation.counting.measure import OWN_EER, measure
-from veinaudit.evaluation.inference.intervals import ALPHA, Interval, equal_error_interval, holm, quiet
-from veinaudit.evaluation.tables import differentials
+from veinaudit.evaluation.cohort import group_people
+from veinaudit.evaluation.counting.measure import measure
+from veinaudit.evaluation.inference.intervals import ALPHA, Interval, allow_undefined
+from veinaudit.evaluation.inference.rates import equal_error_rate
+from veinaudit.evaluation.inference.significance import holm
+from veinaudit.evaluation.tables.cohort import head_counts
+from veinaudit.evaluation.tables.differentials import compare_groups, family_size
 
 PEOPLE = (6, 12, 24, 60, 120, 200)
 SAMPLES = 4  # of each person
@@ -80,7 +83,7 @@ MODELS = {
 BEYOND = {"2% of people cause nearly all errors": Model(8, person=0.1, rare_impostor=2.2, rare_genuine=6)}
 
 
-@quiet
+@allow_undefined
 def simulate(
     model: Model, people: int, runs: int, rng: np.random.Generator, found: dict[tuple, list]
 ) -> None:
@@ -93,8 +96,8 @@ def simulate(
     table = pd.DataFrame(
         {"gender": np.where(small, "small", "large"), "region": tiny[::-1].astype(str)}, subjects
     )
-    labels, _ = check_people(table, settings)
-    family = differentials.family_size(head_counts(labels), 1)
+    labels, _ = group_people(table, settings)
+    family = family_size(head_counts(labels), 1)
     samples, every = pd.DataFrame({"subject": np.repeat(subjects, SAMPLES)}), np.ones(people * SAMPLES, bool)
     split = Split("all", np.repeat(np.arange(people), SAMPLES), every, every, every)
 
@@ -103,21 +106,23 @@ def simulate(
 
     for penalty in (0, PENALTY) * runs:
         trials = matrix_trials(model.scores(penalty * small, rng), samples, [split])
-        m = measure("m", trials, labels, settings, search=False, sweep=False)
-        groups = {"60%": (m.by[1], 0, 0), "40%": (m.by[1], 1, penalty)}
-        groups |= {} if penalty else {"all": (m.by[0], 0, 0), "10%": (m.by[2], 1, 0)}
+        m = measure("m", replace(trials, has_samples=False), labels, settings)  # which skips the searches
+        gender, region = m.attributes
+        groups = {"60%": (gender, 0, 0), "40%": (gender, 1, penalty)}
+        if not penalty:
+            groups |= {"all": (m.overall, 0, 0), "10%": (region, 1, 0)}
         for group, (by, g, shift) in groups.items():
-            eer = equal_error_interval(by.fmr[g, OWN_EER], by.fnmr[g, OWN_EER])
+            eer = equal_error_rate(by.at_own_eer.fmr[g, 0], by.at_own_eer.fnmr[g, 0])
             record(("EER", "fitted", (penalty, group)), eer, model.eer(shift))
-            for metric in ("fmr", "fnmr"):
-                limits = getattr(by, metric)[g].interval()
+            for metric, rate in by.at_points.by_metric().items():
+                limits = rate[g].interval()
                 for k, t in enumerate(m.thresholds):
                     record(
                         (metric.upper(), kinds[k], (penalty, group, k)),
                         limits.at(k),
                         getattr(model, metric)(t, shift),
                     )
-        rows = [part for _, part in differentials.differentials(m, settings, family, plan=False)]
+        rows = list(compare_groups(m, family))
         for k, t in enumerate(m.thresholds):
             for part in rows[:2]:
                 metric = part["metric"][0]

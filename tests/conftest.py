@@ -1,6 +1,8 @@
 import os
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import settings
 
@@ -27,4 +29,29 @@ def cohort(tmp_path_factory):
 @pytest.fixture
 def no_report(monkeypatch):
     """Drawing takes longer than all else in a small run."""
-    monkeypatch.setattr("veinaudit.runs.results.write_report", lambda *arguments: None)
+    monkeypatch.setattr("veinaudit.commands.study.write_report", lambda *arguments: None)
+
+
+@pytest.fixture
+def table(cohort):
+    table = pd.read_csv(cohort, dtype=str)
+    return table.assign(path=[str(cohort.parent / path) for path in table["path"]])
+
+
+@pytest.fixture
+def counted():
+    """A cheap method that counts its work."""
+    work = {"images": 0, "pairs": 0}
+
+    def extract(image, mask):
+        work["images"] += 1
+        return np.rint(100 * (image[::4, ::8].ravel() - 0.5))
+
+    def match(references, probes):
+        work["pairs"] += len(references) * len(probes)
+        return references @ probes.T
+
+    return work, {
+        "methods": [veinaudit.Method("dot", extract, match, symmetric=True, version="1")],
+        "jobs": 1,
+    }

@@ -6,39 +6,43 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from veinaudit import matching as matching
     from veinaudit.commands.audit import audit as audit
-    from veinaudit.commands.audit import export as export
     from veinaudit.commands.compare import compare as compare
+    from veinaudit.commands.demo import demo as demo
     from veinaudit.commands.embeddings import run_embeddings as run_embeddings
-    from veinaudit.commands.recipes import demo as demo
-    from veinaudit.commands.recipes import paper as paper
-    from veinaudit.commands.recipes import run_each as run_each
+    from veinaudit.commands.export import export as export
+    from veinaudit.commands.load import load as load
+    from veinaudit.commands.paper import paper as paper
     from veinaudit.commands.run import run as run
+    from veinaudit.commands.run_each import run_each as run_each
+    from veinaudit.commands.synth import synth as synth
     from veinaudit.comparisons.score_files import ScoreFormat as ScoreFormat
     from veinaudit.config.settings import Settings as Settings
     from veinaudit.datasets.manifest import build_manifest as build_manifest
     from veinaudit.errors import AcquisitionError as AcquisitionError
     from veinaudit.errors import InputError as InputError
-    from veinaudit.recognition.methods import Method as Method
-    from veinaudit.runs.results import Result as Result
-    from veinaudit.runs.results import load as load
-    from veinaudit.synthetic.cohort import synth as synth
+    from veinaudit.recognition.method import Method as Method
+    from veinaudit.runs.result import Result as Result
 
-_MODULES = {
-    "commands.audit": ("audit", "export"),
-    "commands.compare": ("compare",),
-    "config.settings": ("Settings",),
-    "datasets.manifest": ("build_manifest",),
-    "comparisons.score_files": ("ScoreFormat",),
-    "commands.embeddings": ("run_embeddings",),
-    "errors": ("AcquisitionError", "InputError"),
-    "recognition.methods": ("Method",),
-    "commands.run": ("run",),
-    "commands.recipes": ("demo", "paper", "run_each"),
-    "runs.results": ("Result", "load"),
-    "synthetic.cohort": ("synth",),
+_HOMES = {
+    "run": "commands.run",
+    "run_each": "commands.run_each",
+    "run_embeddings": "commands.embeddings",
+    "audit": "commands.audit",
+    "paper": "commands.paper",
+    "load": "commands.load",
+    "export": "commands.export",
+    "compare": "commands.compare",
+    "demo": "commands.demo",
+    "synth": "commands.synth",
+    "build_manifest": "datasets.manifest",
+    "Result": "runs.result",
+    "Method": "recognition.method",
+    "ScoreFormat": "comparisons.score_files",
+    "Settings": "config.settings",
+    "InputError": "errors",
+    "AcquisitionError": "errors",
 }
-_HOMES = {name: module for module, names in _MODULES.items() for name in names}
-__all__ = sorted(_HOMES)
+__all__ = list(_HOMES)
 
 
 def __getattr__(name: str) -> Any:

@@ -1,6 +1,7 @@
 """The command line: it parses options, calls the Python API and prints."""
 
 import inspect
+import itertools
 import sys
 import warnings
 from collections.abc import Callable
@@ -12,6 +13,9 @@ from typer import Argument, Option
 
 import veinaudit
 from veinaudit.errors import InputError
+from veinaudit.outcomes import worst_gate
+
+BAD_INPUT = 2  # the exit status
 
 app = typer.Typer(
     help="Finger-vein recognition, and a demographic audit of any biometric matcher.",
@@ -34,6 +38,10 @@ COHORT = {
     "people": (int, "--people", "Default: 60."),
     "seed": (int, "--seed", "Default: 0."),
     "age_effect": (float, "--age-effect", "How strongly veins fade with age; 0 for not at all. Default: 1."),
+}
+DRAWING = {
+    "fingers": (int, "--fingers", "Default: 6."),
+    "samples": (int, "--samples", "Default: 4."),
 }
 METHOD = {"methods": (Texts, "--method", "lbp, mc, pc, sift, wld, rlt or fused. Repeatable.")}
 IMAGES = {
@@ -88,18 +96,14 @@ def command(shared: dict[str, tuple]) -> Callable[[Callable], Callable]:
 
     def register(function: Callable) -> Callable:
         def call(**given: Any) -> None:
-            function(
-                **{name: value for name, value in given.items() if value is not None or name not in shared}
-            )
+            left_out = {name for name in shared if given[name] is None}
+            function(**{name: value for name, value in given.items() if name not in left_out})
 
         parameters = list(inspect.signature(function).parameters.values())[:-1]
         for name, (kind, flags, text) in shared.items():
             option = Option(None, *flags.split(), help=text, show_default=False)
-            parameters.append(
-                inspect.Parameter(
-                    name, inspect.Parameter.KEYWORD_ONLY, default=option, annotation=kind | None
-                )
-            )
+            keyword = inspect.Parameter.KEYWORD_ONLY
+            parameters.append(inspect.Parameter(name, keyword, default=option, annotation=kind | None))
         call.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
         return app.command(function.__name__, help=function.__doc__)(call)
 
@@ -122,12 +126,13 @@ def run(
     **options: Any,
 ) -> None:
     """Extract templates, score the pairs and audit the errors."""
-    if len(datasets) == 1 and len(subjects or ()) < 2:
-        _finish(
-            [veinaudit.run(datasets[0], out, subjects=subjects[0] if subjects else None, **options)], options
-        )
+    tables = subjects or []
+    if len(datasets) > 1 or len(tables) > 1:
+        results = veinaudit.run_each(datasets, out, subjects=tables, **options)
+        _finish(list(results.values()), options)
     else:
-        _finish(list(veinaudit.run_each(datasets, out, subjects=subjects or (), **options).values()), options)
+        people = tables[0] if tables else None
+        _finish([veinaudit.run(datasets[0], out, subjects=people, **options)], options)
 
 
 @command(METHOD | SCORE_FILE | AUDITING | RUNNING)
@@ -152,11 +157,7 @@ def paper(
     _finish([veinaudit.paper(dataset, out, subjects=subjects, **options)], options)
 
 
-@command(
-    COHORT
-    | {"fingers": (int, "--fingers", "Default: 6."), "samples": (int, "--samples", "Default: 4.")}
-    | RUNNING
-)
+@command(COHORT | DRAWING | RUNNING)
 def synth(out: Out, **options: Any) -> None:
     """Write synthetic finger images and their manifest."""
     manifest = veinaudit.synth(out, **options)
@@ -186,8 +187,10 @@ def compare(
 ) -> None:
     """Score two images with each method, and draw why."""
     if out is None:
-        names = (Path(f"comparison{f'-{number}' * (number > 1)}.png") for number in range(1, sys.maxsize))
-        out = next(name for name in names if not name.exists())
+        out = Path("comparison.png")
+        numbers = itertools.count(2)
+        while out.exists():
+            out = Path(f"comparison-{next(numbers)}.png")
     for method, score in veinaudit.compare(a, b, out, **options).items():
         print(f"{method:<6}{score:.4f}")
     print(f"Picture: {out}")
@@ -202,8 +205,7 @@ def export(run: Path) -> None:
 def _finish(results: list["veinaudit.Result"], options: dict[str, Any]) -> None:
     if not options.get("quiet"):
         print(*(result.summary() for result in results), sep="\n\n")
-    gates = {result.gate for result in results}
-    raise typer.Exit(3 if 3 in gates else max(gates))
+    raise typer.Exit(worst_gate(result.gate for result in results))
 
 
 def main() -> None:
@@ -213,4 +215,4 @@ def main() -> None:
         app()
     except (InputError, OSError) as error:
         print(f"veinaudit: {error}", file=sys.stderr)
-        sys.exit(2)
+        sys.exit(BAD_INPUT)

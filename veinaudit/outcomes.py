@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import Enum, IntEnum, auto
 
+SYNTHETIC = "Synthetic data: these results describe no real people."
+
 
 @dataclass(frozen=True)
 class Failure:

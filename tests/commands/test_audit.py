@@ -98,7 +98,7 @@ def test_both_splits_are_exported(tmp_path):
 
 
 def test_paper_reads_changed_data_beside_its_run(tmp_path, monkeypatch):
-    monkeypatch.setattr("veinaudit.runs.results.write_paper", lambda *arguments: None)
+    monkeypatch.setattr("veinaudit.commands.study.write_paper", lambda *arguments: None)
     manifest = veinaudit.synth(tmp_path, people=4, fingers=1, samples=2, quiet=True)
     veinaudit.run(tmp_path, tmp_path, methods=["mc"], quiet=True)
     pd.read_csv(manifest)[2:].to_csv(manifest, index=False)

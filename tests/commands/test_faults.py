@@ -20,7 +20,7 @@ OPTIONS = {"methods": ["mc", "sift"], "quiet": True}
 # Sends itself a signal at the nth call of a function, so that the point of death is repeatable.
 VICTIM = """
 import importlib, itertools, os, sys
-import veinaudit, veinaudit.runs.results
+import veinaudit, veinaudit.commands.study
 manifest, out, module, name, nth, signal = sys.argv[1:]
 module, calls = importlib.import_module(module), itertools.count(1)
 original = getattr(module, name)
@@ -29,7 +29,7 @@ def fatal(*arguments, **options):
         os.kill(os.getpid(), int(signal))
     return original(*arguments, **options)
 setattr(module, name, fatal)
-veinaudit.runs.results.write_report = lambda *arguments: None
+veinaudit.commands.study.write_report = lambda *arguments: None
 veinaudit.run(manifest, out, methods=["mc", "sift"], quiet=True)
 """
 
@@ -54,7 +54,7 @@ def matrices(result):
         ("numpy", "save", 100, signal.SIGKILL),  # inside the write of a template
         ("veinaudit.recognition.tiles", "_cells", 6, signal.SIGKILL),  # between tiles
         ("veinaudit.recognition.tiles", "_cells", 11, signal.SIGINT),
-        ("veinaudit.runs.store", "_move", 4, signal.SIGKILL),  # while results move into place
+        ("veinaudit.runs.staging", "move", 4, signal.SIGKILL),  # while results move into place
     ],
 )
 def test_a_killed_run_goes_on(manifest, undisturbed, tmp_path, death):
@@ -66,7 +66,7 @@ def test_a_killed_run_goes_on(manifest, undisturbed, tmp_path, death):
     assert matrices(veinaudit.run(manifest, tmp_path, **OPTIONS)) == undisturbed
 
 
-@pytest.mark.parametrize("room", [50, 3 * 144])  # files written before the disk is full
+@pytest.mark.parametrize("room", [50, 2 * 144])  # files written before the disk is full
 def test_a_run_goes_on_after_a_full_disk(manifest, undisturbed, tmp_path, monkeypatch, room):
     save, left = np.save, iter(range(room))
 

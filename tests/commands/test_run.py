@@ -1,52 +1,15 @@
-import json
-import shutil
 from pathlib import Path
 
 import cv2
 import numpy as np
 import pandas as pd
 import pytest
+from running import FOUR, run, same, scores
 
 import veinaudit
 from veinaudit import InputError, Method
-from veinaudit.runs import store
 
 pytestmark = pytest.mark.usefixtures("no_report")
-FOUR = ["lbp", "mc", "pc", "sift"]
-
-
-def run(*arguments, **options):
-    return veinaudit.run(*arguments, **{"methods": ["mc"], "quiet": True} | options)
-
-
-def scores(out, method="mc"):
-    return np.load(out / f"private/scores/{method}.npy")
-
-
-def same(a, b):
-    return np.array_equal(a, b, equal_nan=True)
-
-
-@pytest.fixture
-def table(cohort):
-    table = pd.read_csv(cohort, dtype=str)
-    return table.assign(path=[str(cohort.parent / path) for path in table["path"]])
-
-
-@pytest.fixture
-def counted():
-    """A cheap method that counts its work."""
-    work = {"images": 0, "pairs": 0}
-
-    def extract(image, mask):
-        work["images"] += 1
-        return np.rint(100 * (image[::4, ::8].ravel() - 0.5))
-
-    def match(references, probes):
-        work["pairs"] += len(references) * len(probes)
-        return references @ probes.T
-
-    return work, {"methods": [Method("dot", extract, match, symmetric=True, version="1")], "jobs": 1}
 
 
 def test_scores_depend_on_neither_jobs_nor_row_order_nor_names(table, tmp_path):
@@ -108,60 +71,6 @@ def test_standing_fingers_score_as_lying_ones(table, tmp_path):
     assert 'orientation = "vertical"' in (tmp_path / "b/settings.toml").read_text()
 
 
-def test_only_new_work_is_done(table, counted, tmp_path):
-    work, options = counted
-    run(table.drop([4, 30]), tmp_path, **options)
-    work.update(images=0, pairs=0)
-    run(table, tmp_path, **options)
-    assert work["images"] == 2
-    assert work["pairs"] <= 2 * 2 * 48
-    work.update(images=0, pairs=0)
-    run(table, tmp_path, age_cuts=[30], protocol="fvc", **options)
-    run(table, tmp_path, **options | {"methods": ["mc"]})
-    assert not (tmp_path / "private/scores/dot.npy").exists()
-    run(table, tmp_path, **options)
-    assert work == {"images": 0, "pairs": 0}
-    run(table, tmp_path / "fresh", **options)
-    assert same(scores(tmp_path, "dot"), scores(tmp_path / "fresh", "dot"))
-
-
-def test_a_changed_image_or_setting_is_not_reused(table, counted, tmp_path):
-    work, options = counted
-    table.loc[0, "path"] = shutil.copy(table["path"][0], tmp_path / "first.png").as_posix()
-    run(table, tmp_path / "out", **options)
-    shutil.copy(table["path"][47], tmp_path / "first.png")
-    run(table, tmp_path / "out", **options)
-    assert same(scores(tmp_path / "out", "dot")[0], scores(tmp_path / "out", "dot")[47])
-    work.update(images=0)
-    run(table, tmp_path / "out", cropped=True, **options)
-    assert work["images"] == 47
-
-
-def test_a_method_with_no_version_is_never_reused(table, tmp_path):
-    values = []
-    for factor in (1, 2):
-        method = Method(
-            "own", lambda image, mask: image.ravel()[::9] - 0.5, lambda a, b, k=factor: k * a @ b.T
-        )
-        run(table, tmp_path, methods=[method])
-        values.append(scores(tmp_path, "own")[0, 1])
-    assert values[1] == pytest.approx(2 * values[0])
-
-
-@pytest.mark.parametrize("match", [lambda a, b: np.full((len(a), len(b)), np.nan), lambda a, b: np.zeros(3)])
-def test_a_faulty_matcher_is_refused(table, tmp_path, match):
-    with pytest.raises(InputError, match="finite score"):
-        run(table, tmp_path, methods=[Method("own", lambda image, mask: image[0], match)])
-
-
-def test_a_protocol_scores_only_its_pairs(table, counted, tmp_path):
-    work, options = counted
-    result = run(table, tmp_path, protocol="cross-session", **options)
-    assert work["pairs"] < 48 * 48 / 2
-    assert np.isfinite(scores(tmp_path, "dot")).sum() == 2 * 32 * 16
-    assert result.performance["genuine"].tolist() == [32]
-
-
 @pytest.mark.parametrize(
     "options", [{"methods": ["mc", "lbp"], "preset": "idiap"}, {"methods": ["fused"], "protocol": "fvc"}]
 )
@@ -173,16 +82,6 @@ def test_settings_replay_exactly(table, tmp_path, options):
     assert (tmp_path / "a/settings.toml").read_text() == (tmp_path / "b/settings.toml").read_text()
     pd.testing.assert_frame_equal(first.groups, second.groups)
     assert (first.performance["eer"] < 0.2).all()
-
-
-def test_a_finished_job_is_left_alone_until_a_file_goes(table, tmp_path):
-    run(table, tmp_path)
-    stamp = (tmp_path / "run.json").stat().st_mtime_ns
-    assert len(run(table, tmp_path).groups)
-    assert (tmp_path / "run.json").stat().st_mtime_ns == stamp
-    (tmp_path / "settings.toml").unlink()
-    run(table, tmp_path)
-    assert (tmp_path / "settings.toml").exists()
 
 
 def test_a_run_is_audited_again_with_new_groups(table, tmp_path):
@@ -213,20 +112,6 @@ def test_exported_and_raw_scores_give_the_runs_rates(table, tmp_path):
     assert again.synthetic
 
 
-def test_embeddings_are_scored_by_cosine(table, tmp_path):
-    rng = np.random.default_rng(0)
-    vectors = rng.normal(size=(16, 24)).repeat(3, axis=0) + rng.normal(0, 0.2, (48, 24))
-    vectors[5] = np.nan
-    order = rng.permutation(48)
-    result = veinaudit.run_embeddings(
-        vectors[order], table.drop(columns="path").iloc[order], tmp_path, quiet=True
-    )
-    rows = order[pd.read_csv(tmp_path / "private/samples.csv")["path"].str.strip("embdings[]").astype(int)]
-    unit = (vectors / np.linalg.norm(vectors, axis=1, keepdims=True))[rows]
-    np.testing.assert_allclose(scores(tmp_path, "cosine"), unit @ unit.T, atol=1e-6)
-    assert result.performance[["failed_images", "eer"]].to_numpy().tolist() == [[1, 0]]
-
-
 def test_several_data_sets_are_compared(cohort, table, tmp_path):
     table[:24].to_csv(tmp_path / "half.csv", index=False)
     results = veinaudit.run_each(
@@ -235,40 +120,6 @@ def test_several_data_sets_are_compared(cohort, table, tmp_path):
     compared = pd.read_csv(tmp_path / "out/tables/datasets.csv")
     assert compared["dataset"].tolist() == list(results)
     assert compared["genuine"].tolist() == [48, 24]
-
-
-def test_other_peoples_files_are_never_replaced(table, tmp_path):
-    (tmp_path / "report.html").write_text("mine")
-    with pytest.raises(InputError, match="did not write"):
-        run(table, tmp_path)
-    (tmp_path / "report.html").rename(tmp_path / "mine.html")
-    run(table, tmp_path)
-    (tmp_path / "private/scores/pc.npy").write_text("mine")
-    with pytest.raises(InputError, match="did not write"):
-        run(table, tmp_path, methods=["pc"])
-    assert (tmp_path / "private/scores/pc.npy").read_text() == (tmp_path / "mine.html").read_text() == "mine"
-    assert veinaudit.load(tmp_path).performance["method"].tolist() == ["mc"]
-
-
-def test_a_run_beside_its_images_keeps_them_and_no_audit_replaces_it(tmp_path):
-    manifest = veinaudit.synth(tmp_path, people=3, fingers=1, samples=2, quiet=True)
-    run(manifest, tmp_path)
-    assert manifest.exists()
-    assert len(list(tmp_path.glob("images/*/*.png"))) == 6
-    with pytest.raises(InputError, match="holds a run"):
-        veinaudit.audit(veinaudit.export(tmp_path)[0], tmp_path)
-
-
-def test_two_runs_cannot_share_a_folder(table, tmp_path):
-    with store.claim(tmp_path), pytest.raises(InputError, match="Another run"):
-        run(table, tmp_path)
-
-
-def test_limits_are_refused_before_the_work(table, tmp_path, monkeypatch):
-    monkeypatch.setattr(shutil, "disk_usage", lambda path: shutil._ntuple_diskusage(9, 9, 1000))
-    with pytest.raises(InputError, match="GB free"):
-        run(table, tmp_path)
-    assert not list(tmp_path.rglob("*.npy"))
 
 
 @pytest.mark.parametrize(
@@ -285,28 +136,6 @@ def test_limits_are_refused_before_the_work(table, tmp_path, monkeypatch):
 def test_bad_settings_name_their_cause(table, tmp_path, options, cause):
     with pytest.raises(InputError, match=cause):
         run(table, tmp_path, **options)
-
-
-def test_a_newer_format_is_refused(tmp_path):
-    (tmp_path / "run.json").write_text(json.dumps({"format": store.FORMAT + 1}))
-    with pytest.raises(InputError, match="newer"):
-        veinaudit.load(tmp_path)
-
-
-@pytest.mark.parametrize(
-    "folder", sorted((Path(__file__).parents[1] / "stored").iterdir()), ids=lambda path: path.name
-)
-def test_stored_runs_keep_opening(folder, tmp_path):
-    stored = veinaudit.load(folder)
-    again = veinaudit.audit(folder, tmp_path, quiet=True)
-    for table, columns in (
-        ("performance", ["method", "genuine", "impostor", "eer"]),
-        ("groups", ["errors", "trials"]),
-    ):
-        pd.testing.assert_frame_equal(stored.tables[table][columns], again.tables[table][columns])
-    assert stored.performance["eer"][0] == pytest.approx(
-        pd.read_csv(folder / "tables/performance.csv")["eer"][0]
-    )
 
 
 @pytest.mark.parametrize(

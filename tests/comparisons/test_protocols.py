@@ -59,8 +59,8 @@ def test_utfvp_takes_the_right_samples():
 
 def test_veras_full_is_not_ours():
     theirs, ours = (resolve_protocol(name, cohort(2, 2, 2, "vera")) for name in ("Full", "full"))
-    assert theirs.name == "vera-full" and "trivial" in theirs.notes[0]
-    assert ours.name == "full" and "vera-full" in ours.notes[0]
+    assert theirs.name == "vera-full" and "trivial" in theirs.notes[0].text
+    assert ours.name == "full" and "vera-full" in ours.notes[0].text
 
 
 @pytest.mark.parametrize(

@@ -1,30 +1,23 @@
-import subprocess
-import sys
-import tomllib
 from itertools import combinations
 
 import numpy as np
 import pandas as pd
 import pytest
-import tomli_w
 from evaluation.simulated import cohort
-from pydantic import ValidationError
 from pytest import approx
 
 from veinaudit.comparisons.trials import matrix_trials
 from veinaudit.config.audit import AuditSettings
 from veinaudit.errors import InputError
 from veinaudit.evaluation.audit import evaluate
-from veinaudit.evaluation.cohort import check_people
-from veinaudit.evaluation.counting import kernels
-from veinaudit.evaluation.counting import tallies as counts
+from veinaudit.evaluation.counting import people as person_counts
 from veinaudit.evaluation.prose.wording import select
 
 pytestmark = pytest.mark.filterwarnings("error")
 
 
-def audit_of(scores, samples, people, paper=False, **settings):
-    return evaluate({"mc": matrix_trials(scores, samples)}, people, AuditSettings(**settings), paper=paper)
+def audit_of(scores, samples, people=None, **settings):
+    return evaluate({"mc": matrix_trials(scores, samples)}, people, AuditSettings(**settings))
 
 
 @pytest.fixture(scope="module")
@@ -80,29 +73,6 @@ def test_renaming_reordering_and_jobs_change_nothing():
         pd.testing.assert_frame_equal(found[name], table, obj=name)
 
 
-def test_permutation_test_agrees_with_full_enumeration():
-    rng = np.random.default_rng(1)
-    errors = np.triu(rng.poisson(np.where(np.arange(9) < 4, 5, 2), (9, 9)), 1).astype(float)
-    errors += errors.T
-
-    def rate(group):
-        def fmr(people):
-            return errors[np.ix_(people, people)].sum() / (50 * len(people) * (len(people) - 1))
-
-        without = [fmr([p for p in group if p != i]) for i in group]
-        return fmr(group), (len(group) - 1) * np.var(without)
-
-    def gap(first):
-        (p1, v1), (p2, v2) = rate(list(first)), rate([p for p in range(9) if p not in first])
-        return (p1 - p2) / np.sqrt(v1 + v2)
-
-    gaps = np.array([gap(first) for first in combinations(range(9), 4)])
-    exact = 2 * np.mean(gaps * np.sign(gaps[0]) >= abs(gaps[0]))
-    between = np.stack([errors, 50 * (1 - np.eye(9))])
-    found = [kernels.permutation_p(np.zeros((2, 9)), between, 4, 20_000, seed) for seed in range(200)]
-    assert exact < 0.5 and np.mean(found) == approx(exact, rel=0.1)
-
-
 def test_shuffles_without_pair_counts_resemble_exact_ones(planted, monkeypatch):
     def control():
         rows = select(
@@ -111,7 +81,7 @@ def test_shuffles_without_pair_counts_resemble_exact_ones(planted, monkeypatch):
         return select(rows, operating_point=["eer", "fmr=0.01"]).shuffled.to_numpy() - 1
 
     exact = control()
-    monkeypatch.setattr(counts, "MAX_PAIRED", 0)
+    monkeypatch.setattr(person_counts, "MAX_PAIRED", 0)
     assert control() == approx(exact, rel=0.35)
 
 
@@ -144,29 +114,6 @@ def test_unknown_and_tiny_groups_show_a_head_count():
             assert values.isna().all(axis=None), name
 
 
-def test_groups_follow_the_settings():
-    people = pd.DataFrame(
-        {"age": [20, 45, 45.5, 70, None, 30], "region": ["uk", "FR", "JP", None, "NA", "UK"]}
-    )
-    people = people.assign(height=list("155669"), name=list("abcdef"))
-    settings = AuditSettings(
-        age_cuts=(60, 45),
-        cuts={"Height": (5,)},
-        region_groups={"Europe": ("UK", "FR"), "rest": ("*",)},
-        intersections=["age,region"],
-    )
-    labels, notes = check_people(people, settings)
-    assert list(labels.age) == ["up to 45", "up to 45", "over 45 to 60", "over 60", "unknown", "up to 45"]
-    assert list(labels.region) == ["Europe", "Europe", "rest", "unknown", "rest", "Europe"]
-    assert list(labels["age x region"][2:5]) == ["over 45 to 60, rest", "unknown", "unknown"]
-    assert labels.height.nunique() == 2 and "name" not in labels and "'name'" in notes[0]
-    for attributes, message in ((["name"], "identify people"), (["eyes"], "no attribute 'eyes'")):
-        with pytest.raises(InputError, match=message):
-            check_people(people, AuditSettings(attributes=attributes))
-    with pytest.raises(InputError, match="201 groups, and the limit is 200"):
-        check_people(pd.DataFrame({"site": np.arange(1000) % 201}), AuditSettings())
-
-
 def test_degenerate_input_is_undefined_or_refused():
     scores, samples, people = cohort(1, fingers=4)
     with pytest.raises(InputError, match="--same-person-impostors"):
@@ -182,53 +129,36 @@ def test_degenerate_input_is_undefined_or_refused():
     scores, samples, people = cohort(12, separation=30)
     perfect = audit_of(scores, samples, people)
     assert perfect.tables["performance"].eer[0] == 0 and not perfect.tables["differentials"].alarm.any()
-    assert "too few pairs" in " ".join(perfect.notes)
+    assert "too few pairs" in perfect.notes[0].text
     assert audit_of(scores * 0, samples, people).tables["performance"].eer[0] == 0.5
 
 
-def test_the_papers_claims_are_judged_on_this_data(planted):
-    tables = audit_of(*planted, paper=True).tables
-    claims = tables["claims"].set_index(["source", "claim"])
-    assert (
-        claims.verdict["Figure 2", "Share of men"]
-        == claims.verdict["Figure 2", "Share of Europeans"]
-        == "supported"
-    )
-    assert claims.verdict["Figure 2", "Number of images"] == "not supported"
-    assert claims.verdict["Table 1", "LBP is the least accurate method"] == "not testable"
-    assert claims.verdict["Table 2", "Old people do worse than young: FIR (FNMR)"] == "supported"
-    assert claims.verdict["Table 3", "Women do worse than men: FGR (FMR)"] == "inconclusive"
-    assert tables["table1"].impostor.item() + tables["table1"].genuine.item() == 720 * 719 / 2
-    fmr = (
-        select(tables["groups"], operating_point="fmr=0.001", attribute="gender", metric="fmr")
-        .set_index("group")
-        .value
-    )
-    assert claims.value[claims.published == 4.2118].item() == approx(fmr["female"] / fmr["male"] - 1)
-    assert select(tables["table2"], attribute="gender", metric="fmr").gap.item() == approx(
-        fmr.max() / fmr.min() - 1
-    )
+def test_wrong_labels_are_listed_privately():
+    scores, samples, _ = cohort(12, separation=9)
+    assert all(table.empty for table in audit_of(scores, samples).private.values())
+    samples.loc[0, "subject"] = samples.subject[71]
+    audit = audit_of(scores, samples)
+    assert list(audit.private["unmatched_samples"].row) == [0]
+    assert set(audit.private["suspect_pairs"].reference_row) == {0}
+    assert audit.tables["data_checks"].suspect_pairs[0] == len(audit.private["suspect_pairs"])
 
 
-def test_settings_survive_toml_and_refuse_nonsense():
-    settings = AuditSettings(
-        operating_points=["EER", "fmr = 1e-3"], threshold=0.25, region_groups={"a": ["b"]}
-    )
-    assert (
-        settings.points == ("eer", "fmr=0.001", "threshold=0.25") and settings.main_point == "threshold=0.25"
-    )
-    assert AuditSettings(**tomllib.loads(tomli_w.dumps(settings.model_dump(exclude_none=True)))) == settings
-    for wrong in (
-        {"sead": 1},
-        {"operating_points": ["fmr=5"]},
-        {"findings_point": "fmr"},
-        {"max_ratio": 1},
-        {"band": (1.1, 2)},
-    ):
-        with pytest.raises(ValidationError):
-            AuditSettings(**wrong)
-
-
-def test_settings_import_nothing_heavy():
-    code = "import sys, veinaudit.config.audit; assert not {'numpy', 'pandas'} & {*sys.modules}"
-    subprocess.run([sys.executable, "-c", code], check=True)
+def test_counts_by_person_share_one_index():
+    scores, samples, people = cohort(9, separation=2)
+    later = np.arange(len(samples))[:11:-1]  # without the first two people, and in another order
+    trials = {
+        "fewer": matrix_trials(scores[np.ix_(later, later)], samples.iloc[later]),
+        "all": matrix_trials(scores, samples),
+    }
+    audit = evaluate(trials, people, AuditSettings(operating_points=(), threshold=1))
+    subject, finger = samples.subject.to_numpy(), samples.finger.to_numpy()
+    for method, rows in (("fewer", later), ("all", range(len(samples)))):
+        counts = audit.counts[method]
+        for row, person in enumerate(audit.people.index):
+            own = [(i, j) for i, j in combinations(rows, 2) if subject[i] == subject[j] == person]
+            genuine = [scores[i, j] for i, j in own if finger[i] == finger[j]]
+            impostor = [scores[i, j] for i in rows for j in rows if subject[i] == person != subject[j]]
+            assert counts.genuine.trials[row] == len(genuine)
+            assert counts.genuine.errors[row] == sum(score <= 1 for score in genuine)
+            assert counts.involved.trials[row] == counts.paired.trials[row].sum() == len(impostor)
+            assert counts.involved.errors[row] == sum(score > 1 for score in impostor)

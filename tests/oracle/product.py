@@ -7,13 +7,14 @@ import pandas as pd
 import pytest
 
 from oracle.cases import LISTS, MATRICES, pairs_of
-from veinaudit.comparisons import trials
-from veinaudit.comparisons.pairs import Split
+from veinaudit.comparisons import stream, trials
+from veinaudit.comparisons.pairs import Direction, Split
 from veinaudit.comparisons.trials import listed_trials, matrix_trials
 from veinaudit.config.audit import AuditSettings
 from veinaudit.evaluation.audit import evaluate
-from veinaudit.evaluation.counting import curves
-from veinaudit.evaluation.counting import tallies as counts
+from veinaudit.evaluation.counting import histograms
+from veinaudit.evaluation.counting import people as person_counts
+from veinaudit.replication.analysis import replicate
 
 Published = namedtuple("Published", "tables gate")  # each table is a list of dicts, with None for empty
 
@@ -25,12 +26,13 @@ def run_audit(study):
     with pytest.MonkeyPatch.context() as patch:
         if case.streamed:
             patch.setattr(trials, "CHUNK", 300)
-            patch.setattr(trials, "KEPT", 0)
-            patch.setattr(counts, "MAX_PAIRED", 0)
+            patch.setattr(stream, "KEPT", 0)
+            patch.setattr(person_counts, "MAX_PAIRED", 0)
         if case.coarse:
-            patch.setattr(curves, "EDGES", 16)
+            patch.setattr(histograms, "EDGES", 16)
         methods = {matcher.name: build(case, matcher) for matcher in study.matchers}
-        audit = evaluate(methods, people, AuditSettings(**case.settings), paper=case.paper)
+        analyse = replicate if case.paper else evaluate
+        audit = analyse(methods, people, AuditSettings(**case.settings))
     assert not set(audit.tables) & set(audit.private)
     tables = {name: plain_rows(table) for name, table in (audit.tables | audit.private).items()}
     return Published(tables, audit.gate)
@@ -64,7 +66,8 @@ def from_matrix(case, matcher):
     splits = []
     for split in matcher.splits:
         marks = [mask(rows, size) for rows in (split.references, split.probes, split.impostors)]
-        splits.append(Split(split.name, finger, *marks, split.order))
+        direction = Direction.UPPER if split.order == "unordered" else Direction(split.order)
+        splits.append(Split(split.name, finger, *marks, direction))
     return matrix_trials(matrix, samples, splits, mask(matcher.failed, size), distances=case.distances)
 
 

@@ -8,6 +8,7 @@ from veinaudit.datasets.images import read_image
 from veinaudit.errors import AcquisitionError
 from veinaudit.matching import miura_scores
 from veinaudit.preprocess import published
+from veinaudit.preprocess.pipelines import PIPELINES
 from veinaudit.recognition.presets import PRESETS
 from veinaudit.synthetic.phantom import grow_finger, photograph
 
@@ -69,10 +70,10 @@ def pictures():
     ]
 
 
-@pytest.mark.parametrize(("name", "method"), [(name, m) for name in PRESETS for m in PRESETS[name].methods])
+@pytest.mark.parametrize(("name", "method"), [(name, m) for name in PRESETS for m in PRESETS[name]])
 def test_presets_tell_fingers_apart(pictures, name, method):
-    method = PRESETS[name].methods[method]
-    maps = np.array([method.extract(*PRESETS[name].prepare(picture)) for picture in pictures])
+    method = PRESETS[name][method]
+    maps = np.array([method.veins(*PIPELINES[name](picture)) for picture in pictures])
     scores = miura_scores(maps[::2], maps[1::2], method.max_shift)
     assert scores.diagonal().min() > scores[::-1].diagonal().max()
 
@@ -82,7 +83,7 @@ def test_unusable_images_are_failures_to_acquire(name):
     noise = np.random.default_rng(0).random(ROWS.shape, np.float32)
     for image in (noise * 0, noise * 0 + 1, noise, noise / 50):
         with pytest.raises(AcquisitionError, match="blank"):
-            PRESETS[name].prepare(image)
+            PIPELINES[name](image)
     for step in (3, 80):
         with pytest.raises(AcquisitionError, match="too small"):
-            PRESETS[name].methods["mc"].extract(*PRESETS[name].prepare(band()[0][::step, ::step]))
+            PRESETS[name]["mc"].veins(*PIPELINES[name](band()[0][::step, ::step]))

@@ -12,7 +12,10 @@ from evaluation.simulated import cohort
 from veinaudit.comparisons.trials import matrix_trials
 from veinaudit.config.audit import AuditSettings
 from veinaudit.evaluation.audit import evaluate
-from veinaudit.report import Context, write_paper, write_report, write_table
+from veinaudit.outcomes import Note
+from veinaudit.replication import write_paper
+from veinaudit.replication.analysis import replicate
+from veinaudit.report import Context, write_report, write_table
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -32,7 +35,7 @@ PROBE = """<script>onload = () => {
 def write(out, scores, samples, people, context, **settings):
     trials = {METHOD: matrix_trials(scores, samples)}
     write_report(evaluate(trials, people, AuditSettings(**settings)), out, context)
-    write_paper(evaluate(trials, people, AuditSettings(**settings), paper=True), out, context)
+    write_paper(replicate(trials, people, AuditSettings(**settings)), out, context)
 
 
 def program(*names):
@@ -45,7 +48,7 @@ def out(tmp_path_factory):
     scores, samples, people = cohort(24, age_effect=2)
     people = people[["age"]].assign(gender=np.resize(LABELS, 24))
     extra = {"Why <b>images</b> failed": pd.DataFrame({"reason": ["=blank"], "images": [2]})}
-    context = Context("<b>set</b> #1", True, "full", "default", ["A <b>note</b>."], extra)
+    context = Context("<b>set</b> #1", True, "full", "default", [Note("A <b>note</b>.")], extra)
     folder = tmp_path_factory.mktemp("out")
     write(folder, scores, samples, people, context, max_ratio=2)
     return folder

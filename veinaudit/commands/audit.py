@@ -1,7 +1,6 @@
 """Audits of scores that exist already: a finished run's, or anybody's."""
 
 import hashlib
-import shutil
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -10,25 +9,20 @@ import numpy as np
 import pandas as pd
 
 from veinaudit.commands.experiment import reopen
-from veinaudit.comparisons.bob import export_bob
-from veinaudit.comparisons.score_files import ScoreFormat, read_scores
-from veinaudit.comparisons.trials import Trials, matrix_trials
-from veinaudit.config.settings import (
-    IMAGE_SETTINGS,
-    Settings,
-    plain,
-    refuse_image_settings,
-    resolve,
-    validated,
-)
+from veinaudit.commands.study import Study, audit_and_publish
+from veinaudit.comparisons.score_files import ScoreFile, ScoreFormat, read_scores
+from veinaudit.comparisons.trials import matrix_trials
+from veinaudit.config.base import plain, validated
+from veinaudit.config.settings import SCORING_SETTINGS, Settings, differences, refuse_unused, resolve
 from veinaudit.datasets.dataset import Source, load_samples
-from veinaudit.datasets.people import read_people
+from veinaudit.datasets.people import People, read_people
 from veinaudit.errors import InputError
-from veinaudit.outcomes import Note, texts
+from veinaudit.outcomes import Note
 from veinaudit.report import Context
-from veinaudit.runs import store
-from veinaudit.runs.results import Result, conclude, load
-from veinaudit.runs.workers import hire
+from veinaudit.runs.digests import digest
+from veinaudit.runs.folder import RunFolder
+from veinaudit.runs.result import Result
+from veinaudit.runs.workers import start_workers
 
 
 def audit(
@@ -43,138 +37,138 @@ def audit(
     quiet: bool = False,
     **options: Any,
 ) -> Result:
-    """Audit a finished run, a score file or DataFrame, or a square matrix with its table of `samples`.
+    """Audit scores that exist already, of any modality.
 
-    `subjects` is a table of people. `options` are fields of `veinaudit.Settings` and, to say how a
-    score file is laid out, of `veinaudit.ScoreFormat`. Bad input raises InputError.
+    Parameters
+    ----------
+    scores : path, DataFrame or array
+        A finished run, whose settings carry over; a list of comparisons; or a square matrix.
+    out : path
+        The folder to write to. It may be the run itself.
+    subjects : path or DataFrame, optional
+        A table of people.
+    samples : path or DataFrame, optional
+        For a matrix: a row for each of its rows, with `subject` and perhaps `finger`.
+    config, paper_tables, jobs, quiet
+        As for `run`.
+    **options
+        Any setting of the audit, and any field of `ScoreFormat` to say how a list is laid out.
+
+    Returns
+    -------
+    Result
+
+    Raises
+    ------
+    InputError
+        If the scores, the settings or the folder cannot be used.
     """
-    out = Path(out)
-    layout = {
-        name: value for name in ScoreFormat.model_fields if (value := options.pop(name, None)) is not None
-    }
-    is_run = isinstance(scores, Path | str) and Path(scores).is_dir()
-    holds_run = (out / "run.json").is_file() and "dataset" in store.read_record(out)
-    if holds_run and not (is_run and out.samefile(str(scores))):
+    folder = RunFolder(out)
+    layout = {name: options.pop(name, None) for name in ScoreFormat.model_fields}
+    layout = {name: value for name, value in layout.items() if value is not None}
+    source = RunFolder(scores) if isinstance(scores, Path | str) and Path(scores).is_dir() else None
+    in_place = source is not None and folder.path.exists() and folder.path.samefile(source.path)
+    if folder.holds_scores and not in_place:
         raise InputError(
             f"{out} holds a run, which an audit of other scores would replace. Choose another folder."
         )
-    if is_run:
-        if layout or samples is not None:
-            raise InputError(
-                "A run describes its own scores. Leave out the options that name columns or samples."
-            )
-        return _audit_run(Path(str(scores)), out, subjects, config, options, paper_tables, jobs, quiet)
-    settings, format = resolve(config, options), validated(ScoreFormat, layout)
-    refuse_image_settings(settings, IMAGE_SETTINGS)
-    trials, people, context = _read(scores, samples, format, settings.named_attributes)
-    if subjects is not None:
-        everyone = list(dict.fromkeys(subject for each in trials.values() for subject in each.subjects))
-        people, notes = with_table(people, subjects, everyone, settings)
-        context.notes.extend(texts(notes))
-    record = {"input_digest": _digest(scores, people), "score_format": plain(format)}
-    with store.claim(out), hire(jobs, quiet) as workers:
-        conclude(out, trials, people, settings, context, record, workers, paper_tables)
-        store.publish(out, {})
-        return load(out)
+    if source is None:
+        study = _foreign_study(
+            scores, samples, subjects, resolve(config, options), validated(ScoreFormat, layout)
+        )
+    elif layout or samples is not None:
+        raise InputError(
+            "A run describes its own scores. Leave out the options that name columns or samples."
+        )
+    else:
+        study = _study_of_run(source, subjects, config, options, in_place)
+    with folder.claim() as draft, start_workers(jobs, quiet) as workers:
+        if in_place:
+            draft.keep_review()
+        return audit_and_publish(study, draft, workers, paper_tables)
 
 
-def _audit_run(
-    folder: Path,
-    out: Path,
+def _study_of_run(
+    run: RunFolder,
     subjects: Source | None,
     config: Path | str | None,
-    options: dict,
-    paper: bool,
-    jobs: int | None,
-    quiet: bool,
-) -> Result:
-    experiment, record = reopen(folder), store.read_record(folder)
-    before, in_place = experiment.settings, out.resolve() == folder.resolve()
-    settings = resolve(config, options, plain(before))
-    fixed = IMAGE_SETTINGS - {"methods"}
-    changed = [name for name in sorted(fixed) if getattr(settings, name) != getattr(before, name)]
-    if changed or not set(settings.methods) <= set(before.methods):
-        raise InputError(
-            f"{folder} was scored with another {(changed or ['method'])[0]}. Use `run` to change that."
-        )
+    options: dict[str, Any],
+    in_place: bool,
+) -> Study:
+    experiment = reopen(run)
+    settings = resolve(config, options, base=plain(experiment.settings))
+    changed = differences(settings, experiment.settings, SCORING_SETTINGS - {"methods"})
+    if not set(settings.methods) <= set(experiment.scores):
+        changed.append("method")
+    if changed:
+        raise InputError(f"{run} was scored with another {changed[0]}. Use `run` to change that.")
     dataset = experiment.dataset
     if subjects is not None:
-        people, notes = with_table(dataset.people, subjects, list(dataset.people.index), settings)
-        dataset = replace(dataset, people=people, notes=list(dict.fromkeys([*dataset.notes, *notes])))
-    experiment = replace(experiment, dataset=dataset, settings=settings)
-    with store.claim(out) as staging, hire(jobs, quiet) as workers:
-        experiment.stage(
-            out,
-            {"input_digest": store.digest(record["input_digest"], dataset.people.to_csv())},
-            workers,
-            paper,
-            in_place,
-        )
-        for name in ("private/outlines.png", "private/identical_images.csv"):
-            if in_place and (out / name).exists():
-                shutil.copyfile(out / name, staging / name)
-        store.publish(out, experiment.matrices if in_place else {})
-        return load(out)
+        people, notes = add_people(dataset.people, subjects, list(dataset.people.index), settings)
+        dataset = replace(dataset, people=people, notes=dataset.notes + notes)
+    input_digest = digest(run.record().input_digest, dataset.people.to_csv())
+    return replace(experiment, dataset=dataset, settings=settings).study(input_digest, keep_scores=in_place)
 
 
-def with_table(
-    people: pd.DataFrame | None, table: Source, everyone: list[str], settings: Settings
-) -> tuple[pd.DataFrame, list[Note]]:
+def _foreign_study(
+    scores: Source | np.ndarray,
+    samples: Source | None,
+    subjects: Source | None,
+    settings: Settings,
+    layout: ScoreFormat,
+) -> Study:
+    refuse_unused(settings, SCORING_SETTINGS)
+    source = Path(scores) if isinstance(scores, str) else scores
+    synthetic = False
+    if isinstance(source, np.ndarray) or (isinstance(source, Path) and source.suffix == ".npy"):
+        (trials, people, notes), synthetic = _read_matrix(source, samples, layout, settings)
+    elif samples is not None:
+        raise InputError("--samples goes with a .npy matrix. A list of scores names its own subjects.")
+    else:
+        trials, people, notes = read_scores(source, layout, settings.named_attributes)
+    if subjects is not None:
+        everyone = dict.fromkeys(subject for each in trials.values() for subject in each.subjects)
+        people, more_notes = add_people(people, subjects, list(everyone), settings)
+        notes = notes + more_notes
+    return Study(
+        trials=trials,
+        people=people,
+        settings=settings.audit,
+        context=Context(synthetic=synthetic, notes=notes),
+        recorded_settings=plain(settings.audit),  # no method, preset or protocol of ours made these scores
+        input_digest=digest(_content(source), None if people is None else people.to_csv()),
+        score_format=plain(layout),
+    )
+
+
+def _read_matrix(
+    matrix: np.ndarray | Path, samples: Source | None, layout: ScoreFormat, settings: Settings
+) -> tuple[ScoreFile, bool]:
+    """The scores, and whether their samples are marked as synthetic."""
+    if samples is None:
+        raise InputError("A score matrix needs a table with a row for each of its rows: give --samples.")
+    if unused := layout.model_fields_set - {"distances"}:
+        raise InputError(f"{', '.join(sorted(unused))} applies to a list of scores, not to a matrix.")
+    dataset = load_samples(samples, settings.named_attributes)
+    trials = matrix_trials(matrix, dataset.samples, distances=layout.distances)
+    return ScoreFile({"scores": trials}, dataset.people, dataset.notes), dataset.synthetic
+
+
+def _content(scores: Path | pd.DataFrame | np.ndarray) -> bytes:
+    if isinstance(scores, Path):
+        with scores.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").digest()
+    cells = pd.util.hash_pandas_object(scores) if isinstance(scores, pd.DataFrame) else scores
+    return hashlib.sha256(np.ascontiguousarray(cells).data).digest()
+
+
+def add_people(people: pd.DataFrame | None, table: Source, everyone: list[str], settings: Settings) -> People:
     """The attributes in a table of people, and any others that came with the scores."""
     given, notes = read_people(table, everyone, settings.named_attributes)
     if people is None:
-        return given, notes
-    replaced = [
-        Note(f"The table of people replaces the {name} that came with the scores.")
-        for name in given
-        if name in people
+        return People(given, notes)
+    replaced = [name for name in given if name in people]
+    notes = notes + [
+        Note(f"The table of people replaces the {name} that came with the scores.") for name in replaced
     ]
-    return given.join(people.drop(columns=given.columns, errors="ignore")), notes + replaced
-
-
-def _read(
-    scores: Any, samples: Source | None, format: ScoreFormat, keep: list[str]
-) -> tuple[dict[str, Trials], pd.DataFrame | None, Context]:
-    if not isinstance(scores, np.ndarray) and not (
-        isinstance(scores, Path | str) and Path(scores).suffix == ".npy"
-    ):
-        if samples is not None:
-            raise InputError("--samples goes with a .npy matrix. A list of scores names its own subjects.")
-        source = scores if isinstance(scores, pd.DataFrame) else Path(scores)
-        trials, people, notes = read_scores(source, format, keep)
-        return trials, people, Context(notes=texts(notes))
-    if samples is None:
-        raise InputError("A score matrix needs a table with a row for each of its rows: give --samples.")
-    if unused := format.model_fields_set - {"distances"}:
-        raise InputError(f"{', '.join(sorted(unused))} applies to a list of scores, not to a matrix.")
-    data, matrix = load_samples(samples, keep), scores if isinstance(scores, np.ndarray) else Path(scores)
-    trials = {"scores": matrix_trials(matrix, data.samples, distances=format.distances)}
-    return trials, data.people, Context(synthetic=data.synthetic, notes=texts(data.notes))
-
-
-def _digest(scores: Any, people: pd.DataFrame | None) -> str:
-    if isinstance(scores, Path | str):
-        with Path(scores).open("rb") as file:
-            content = hashlib.file_digest(file, "sha256")
-    else:
-        cells = pd.util.hash_pandas_object(scores) if isinstance(scores, pd.DataFrame) else scores
-        content = hashlib.sha256(np.ascontiguousarray(cells).data)
-    return store.digest(content.digest(), None if people is None else people.to_csv())
-
-
-def export(folder: Path | str) -> list[Path]:
-    """Write a finished run's audited pairs in bob's CSV format, as `private/bob/METHOD.csv`."""
-    folder = Path(folder)
-    experiment = reopen(folder)
-    with store.claim(folder) as staging:
-        (staging / "private/bob").mkdir(parents=True)
-        for name, trials in experiment.trials().items():
-            for suffix, split in (("", trials), ("-dev", trials.development)):
-                if split is not None:
-                    path = staging / f"private/bob/{name}{suffix}.csv"
-                    export_bob(
-                        split, experiment.dataset.samples, path, experiment.settings.same_person_impostors
-                    )
-        written = [folder / path.relative_to(staging) for path in sorted(staging.glob("private/bob/*"))]
-        store.publish(folder, {}, replacing=())
-    return written
+    return People(given.join(people.drop(columns=replaced)), notes)

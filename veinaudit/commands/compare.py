@@ -1,23 +1,18 @@
-"""Two images side by side: each method's score, and a picture of why."""
+"""Two images side by side."""
 
 import os
 from collections.abc import Sequence
 from pathlib import Path
 
-import cv2
 import numpy as np
 
-from veinaudit.config.settings import resolve
+from veinaudit.config.base import validated
+from veinaudit.config.images import ImageSettings
 from veinaudit.errors import AcquisitionError, InputError
-from veinaudit.matching import elastic, keypoints
-from veinaudit.preprocess.normalise import Finger, normalise
+from veinaudit.recognition.captures import Capture, survey
+from veinaudit.recognition.explanation import draw_explanation, template_pair
 from veinaudit.recognition.methods import METHODS
-from veinaudit.recognition.pictures import BLUE, ORANGE, WHITE, caption, outlined, panel, save
-from veinaudit.recognition.templates import survey, upright
-from veinaudit.runs.store import digest
-
-ZOOM = 4
-SIZE = (elastic.ROWS * ZOOM, elastic.COLUMNS * ZOOM)
+from veinaudit.runs.digests import digest
 
 
 def compare(
@@ -29,73 +24,44 @@ def compare(
     orientation: str | None = None,
     cropped: bool | None = None,
 ) -> dict[str, float]:
-    """Each method's score for two image files, as `run` gives it; NaN where a method finds no features.
+    """Score two images with each method, as `run` would.
 
-    `picture` is a new PNG file that shows the outlines, the aligned vein maps and the SIFT matches.
+    Parameters
+    ----------
+    a, b : path
+        Image files.
+    picture : path, optional
+        A new PNG file, to show the outlines, the aligned vein maps and the SIFT matches.
+    methods : sequence of str
+        Built-in methods, other than `fused`.
+    orientation, cropped : optional
+        As in the settings of a run.
+
+    Returns
+    -------
+    dict of float
+        By method. NaN where a method finds no features.
     """
-    if unknown := [name for name in methods if name not in METHODS]:
-        raise InputError(
-            f"Two images cannot be compared by {unknown[0]!r}. Choose from {', '.join(METHODS)}."
-        )
+    for name in methods:
+        if name not in METHODS:
+            raise InputError(f"Two images cannot be compared by {name!r}. Choose from {', '.join(METHODS)}.")
     if picture and (os.path.lexists(picture) or Path(picture).suffix.lower() != ".png"):
         raise InputError(f"The picture must be a .png file that does not exist yet, unlike {picture}.")
-    files = [Path(path).read_bytes() for path in (a, b)]
-    settings = resolve(None, {"orientation": orientation, "cropped": cropped})
-    settings = survey([str(a), str(b)], [digest(data) for data in files], settings)
-    images, fingers = [], []
-    for path, data in zip((a, b), files, strict=True):
+    paths = [str(a), str(b)]
+    files = [Path(path).read_bytes() for path in paths]
+    settings = validated(ImageSettings, {"orientation": orientation, "cropped": cropped})
+    settings = survey(paths, [digest(data) for data in files], settings)
+    first, second = (Capture(data, settings) for data in files)
+    for path, capture in zip(paths, (first, second), strict=True):
         try:
-            images.append(upright(data, settings))
-            fingers.append(normalise(images[-1], bool(settings.cropped)))
+            capture.finger()
         except AcquisitionError as error:
             raise InputError(f"Cannot use {path}: {error}.") from None
 
-    scores, pairs = dict.fromkeys(methods, np.nan), {}
-    for name in dict.fromkeys([*methods, *(("mc", "sift") if picture else ())]):
-        try:
-            pairs[name] = np.array([METHODS[name].extract(finger.image, finger.mask) for finger in fingers])
-        except AcquisitionError:
-            continue
-        if name in scores:
-            scores[name] = float(METHODS[name].match(pairs[name][:1], pairs[name][1:])[0, 0])
+    scores = {}
+    for name in methods:
+        pair = template_pair(first, second, METHODS[name])
+        scores[name] = np.nan if pair is None else METHODS[name].match(pair[:1], pair[1:]).item()
     if picture:
-        outlines = [
-            caption(outlined(image, finger.edges, SIZE), f"{name}: outline")
-            for name, image, finger in zip("AB", images, fingers, strict=True)
-        ]
-        rows = [np.hstack(outlines), _vein_row(pairs.get("mc")), _keypoint_row(fingers, pairs.get("sift"))]
-        save(
-            caption(np.vstack(rows), "   ".join(f"{name} {score:.3f}" for name, score in scores.items())),
-            Path(picture),
-        )
+        draw_explanation(first, second, scores, Path(picture))
     return scores
-
-
-def _vein_row(pair: np.ndarray | None) -> np.ndarray:
-    a, b, moved = np.zeros((3, elastic.ROWS, elastic.COLUMNS), bool)
-    if pair is not None:
-        a, b = map(elastic.unpack, pair)
-        rows, columns = np.nonzero(a)
-        shifts = elastic.alignment(*pair)
-        down, right = shifts[columns * len(shifts) // elastic.COLUMNS].T
-        inside = (
-            (rows + down >= 0)
-            & (rows + down < len(a))
-            & (columns + right >= 0)
-            & (columns + right < a.shape[1])
-        )
-        moved[(rows + down)[inside], (columns + right)[inside]] = True
-    colours = np.array([(0, 0, 0), ORANGE, BLUE, WHITE], np.uint8)
-    titles = ("Veins as placed (A orange, B blue, both white)", "Veins aligned, strip by strip")
-    overlays = (colours[each + 2 * b].repeat(ZOOM, axis=0).repeat(ZOOM, axis=1) for each in (a, moved))
-    return np.hstack([caption(overlay, title) for overlay, title in zip(overlays, titles, strict=True)])
-
-
-def _keypoint_row(fingers: list[Finger], pair: np.ndarray | None) -> np.ndarray:
-    row = np.hstack([panel(finger.image, SIZE) for finger in fingers])
-    matches = np.empty((0, 4)) if pair is None else keypoints.matches(*pair)
-    for r, c, row_b, column_b in ((matches + 0.5) * ZOOM).astype(int).tolist():
-        cv2.line(row, (c, r), (column_b + SIZE[1], row_b), WHITE, 1, cv2.LINE_AA)
-        cv2.circle(row, (c, r), 4, ORANGE, -1, cv2.LINE_AA)
-        cv2.circle(row, (column_b + SIZE[1], row_b), 4, BLUE, -1, cv2.LINE_AA)
-    return caption(row, f"SIFT: {len(matches)} matches agree on one shift")

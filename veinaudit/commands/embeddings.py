@@ -1,26 +1,26 @@
 """Embeddings from any network, scored by cosine and audited like every other method."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from veinaudit.commands.audit import with_table
-from veinaudit.commands.experiment import Experiment
-from veinaudit.commands.run import check
-from veinaudit.comparisons.protocols import resolve_protocol
-from veinaudit.config.settings import IMAGE_SETTINGS, refuse_image_settings, resolve
-from veinaudit.datasets.dataset import Dataset, Source, load_samples
+from veinaudit.commands.audit import add_people
+from veinaudit.commands.experiment import Experiment, settle
+from veinaudit.commands.study import audit_and_publish
+from veinaudit.config.settings import SCORING_SETTINGS, refuse_unused, resolve
+from veinaudit.datasets.dataset import Source, load_samples
 from veinaudit.datasets.labels import natural
 from veinaudit.errors import InputError
-from veinaudit.recognition.methods import Method
-from veinaudit.recognition.scoring import check_name, check_room, score_all
-from veinaudit.recognition.templates import Templates
-from veinaudit.runs import store
-from veinaudit.runs.results import Result, load
-from veinaudit.runs.workers import hire
-
-SCALE = 2.0**25  # whole numbers this small multiply and add exactly, so no tiling can change a score
+from veinaudit.recognition.embeddings import cosine_method, embedding_templates
+from veinaudit.recognition.scoring import check_room, score_method
+from veinaudit.recognition.selection import check_name
+from veinaudit.runs.digests import digest
+from veinaudit.runs.folder import RunFolder
+from veinaudit.runs.result import Result
+from veinaudit.runs.workers import start_workers
 
 
 def run_embeddings(
@@ -36,57 +36,60 @@ def run_embeddings(
     quiet: bool = False,
     **options: Any,
 ) -> Result:
-    """Like `run`, for a (samples, dimensions) array whose rows follow the manifest's.
+    """Score embeddings by their cosine, and audit the errors.
 
-    The manifest needs no paths. A row that is all zero or not finite is a failure to acquire.
+    Parameters
+    ----------
+    embeddings : (samples, dimensions) array
+        A row that is all zero or not finite is a failure to acquire.
+    manifest : path or DataFrame
+        With a row for each embedding, in the same order. It needs no paths.
+    out : path
+        The folder to write to.
+    name : str
+        What the tables call the method.
+    subjects, config, jobs, scheduler, quiet
+        As for `run`.
+    **options
+        `protocol`, and any setting of the audit.
+
+    Returns
+    -------
+    Result
     """
-    out, vectors = Path(out), np.asarray(embeddings)
+    vectors = np.asarray(embeddings)
     check_name(name)
     settings = resolve(config, options | {"methods": [name]})
-    refuse_image_settings(settings, IMAGE_SETTINGS - {"methods", "protocol"})
-    given = load_samples(manifest, settings.named_attributes)
-    samples, people, notes = given.samples, given.people, given.notes
-    if vectors.ndim != 2 or len(vectors) != len(samples) or vectors.dtype.kind not in "fiu":
+    refuse_unused(settings, SCORING_SETTINGS - {"methods", "protocol"})
+    dataset = load_samples(manifest, settings.named_attributes)
+    size = len(dataset.samples)
+    if vectors.ndim != 2 or len(vectors) != size or vectors.dtype.kind not in "fiu":
         raise InputError(
-            f"Give a row of numbers for each of the {len(samples):,} samples, not shape {vectors.shape}."
+            f"Give a row of numbers for each of the {size:,} samples, not shape {vectors.shape}."
         )
     if subjects is not None:
-        people, more = with_table(people, subjects, list(people.index), settings)
-        notes = notes + more
-    # Content settles what the labels leave open, so that the order of rows cannot change a protocol's pairs.
-    keys = [
-        ([*map(natural, row)], vector.tobytes())
-        for row, vector in zip(samples.to_numpy(), vectors, strict=True)
-    ]
-    order = sorted(samples.index, key=keys.__getitem__)
-    samples, vectors = samples.iloc[order].reset_index(drop=True), vectors[order].astype(float)
-    numbers = (samples.groupby(["subject", "finger", "session"]).cumcount() + 1).astype("str")
-    samples = samples.mask(samples == "").fillna({"session": "1", "sample": numbers})
+        people, notes = add_people(dataset.people, subjects, list(dataset.people.index), settings)
+        dataset = replace(dataset, people=people, notes=dataset.notes + notes)
+    samples, vectors = _in_order(dataset.samples, vectors)
+    dataset = replace(dataset, name="embeddings", samples=samples)
+    settings, protocol = settle(dataset, settings)
+    templates = embedding_templates(vectors)
+    input_digest = digest(templates.keys, samples.drop(columns="path").to_csv(), dataset.people.to_csv())
+
+    folder = RunFolder(out)
+    with folder.claim() as draft, start_workers(jobs, quiet, scheduler) as workers:
+        check_room(folder, size, [name])
+        scores = score_method(cosine_method(name), templates, protocol.cells, draft, workers)
+        experiment = Experiment(dataset, settings, {name: scores}, "embeddings, scored by cosine")
+        return audit_and_publish(experiment.study(input_digest), draft, workers)
+
+
+def _in_order(samples: pd.DataFrame, vectors: np.ndarray) -> tuple[pd.DataFrame, np.ndarray]:
+    """Sorted by label, and then by content, so that the order of rows cannot change a protocol's pairs."""
+    labels = [[natural(cell) for cell in row] for row in samples.to_numpy()]
+    order = sorted(samples.index, key=lambda row: (labels[row], vectors[row].tobytes()))
+    samples = samples.iloc[order].reset_index(drop=True)
+    numbers = samples.groupby(["subject", "finger", "session"]).cumcount() + 1
+    samples = samples.mask(samples == "").fillna({"session": "1", "sample": numbers.astype("str")})
     samples.insert(0, "path", [f"embeddings[{row}]" for row in order])
-    lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
-    failures = np.where(np.isfinite(lengths) & (lengths > 0), "", "no usable embedding")[:, 0]
-    data = Dataset(
-        "embeddings", None, samples.assign(**{f"failure_{name}": failures}), people, notes, given.synthetic
-    )
-    settings = check(data, settings)
-
-    contents = [store.digest(vector.tobytes(), SCALE) for vector in vectors]
-    made = Templates(
-        np.array(contents, "S32"), failures, lambda row: np.rint(vectors[row] / lengths[row] * SCALE)
-    )
-    method = Method(name, lambda image, mask: image, _cosine, symmetric=True, version="")
-    with store.claim(out), hire(jobs, quiet, scheduler) as workers:
-        check_room(out, len(samples), {name})
-        splits = resolve_protocol(settings.protocol, data).splits
-        matrices, _ = score_all([method], {name: made}, splits, contents, False, out, workers)
-        experiment = Experiment(data, settings, matrices, "embeddings, scored by cosine")
-        record = {
-            "input_digest": store.digest(contents, samples.drop(columns="path").to_csv(), people.to_csv())
-        }
-        experiment.stage(out, record, workers, paper=False)
-        store.publish(out, experiment.matrices)
-        return load(out)
-
-
-def _cosine(references: np.ndarray, probes: np.ndarray) -> np.ndarray:
-    return references @ probes.T / SCALE**2
+    return samples, vectors[order].astype(float)

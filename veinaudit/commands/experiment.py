@@ -1,33 +1,36 @@
-"""A data set with its scores: all that an audit needs, and all that a run keeps for later audits."""
+"""A data set with scores of our own making: how they become a study, and how a folder keeps them."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from pathlib import Path
-from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from veinaudit.commands.study import Study
 from veinaudit.comparisons.protocols import Protocol, resolve_protocol
 from veinaudit.comparisons.trials import Trials, matrix_trials
+from veinaudit.config.base import plain
 from veinaudit.config.settings import Settings, resolve
 from veinaudit.datasets.dataset import Dataset
 from veinaudit.datasets.known import published_baselines
 from veinaudit.errors import InputError
-from veinaudit.outcomes import Note, texts
-from veinaudit.recognition.methods import METHODS
-from veinaudit.report import Context, write_table
-from veinaudit.runs import store
-from veinaudit.runs.results import conclude, read_private, write_private
-from veinaudit.runs.workers import Workers
+from veinaudit.evaluation.cohort import group_people
+from veinaudit.outcomes import Failure, Note, texts
+from veinaudit.recognition.scoring import Scores
+from veinaudit.recognition.selection import BUILT_IN
+from veinaudit.report import Context
+from veinaudit.runs.folder import KeptRun, RunFolder
+from veinaudit.runs.record import DatasetRecord
 
-DESCRIPTION = ("name", "known", "notes", "synthetic", "cropped", "subset")  # of a Dataset, in run.json
+FAILURE = "failure_"  # with a method's name, the stored samples' column of reasons; "" where there is none
+PAPERS_DATASET = "plusvein-fv3"
 
 
 @dataclass(frozen=True)
 class Experiment:
-    dataset: Dataset  # its samples also have a column `failure_METHOD`: the reason, or ""
-    settings: Settings
-    matrices: dict[str, Path]
+    dataset: Dataset
+    settings: Settings  # its methods are those to audit, which may be fewer than those scored
+    scores: dict[str, Scores]
     pipeline: str
 
     @cached_property
@@ -35,82 +38,100 @@ class Experiment:
         return resolve_protocol(self.settings.protocol, self.dataset)
 
     def trials(self) -> dict[str, Trials]:
-        samples, splits = self.dataset.samples, self.protocol.splits
-        failed = {name: (samples[f"failure_{name}"] != "").to_numpy() for name in self.settings.methods}
-        trials = {name: matrix_trials(self.matrices[name], samples, splits, failed[name]) for name in failed}
-        # A user's own matcher may return distances, which the audit refuses in foreign scores.
-        return {name: replace(each, foreign=name not in (*METHODS, "fused")) for name, each in trials.items()}
+        trials = {}
+        for method in self.settings.methods:
+            scores = self.scores[method]
+            failed = np.array([failure is not None for failure in scores.failures])
+            found = matrix_trials(scores.matrix, self.dataset.samples, self.protocol.splits, failed)
+            # A user's own matcher may return distances, which the audit refuses in foreign scores.
+            trials[method] = replace(found, foreign=method not in BUILT_IN)
+        return trials
 
-    def context(self) -> Context:
-        dataset, samples, protocol = self.dataset, self.dataset.samples, self.protocol
-        failures = samples.filter(like="failure_").rename(columns=lambda name: name.removeprefix("failure_"))
-        failures = failures.melt(var_name="method", value_name="reason").query("reason != ''")
-        baselines = published_baselines(dataset.known, protocol.name, self.settings.preset)
-        tables = {
-            "Failure reasons": failures.groupby(["method", "reason"]).size().reset_index(name="images"),
-            "Published error rates": baselines[baselines["method"].isin(self.settings.methods)],
-        }
-        tables = {title: table for title, table in tables.items() if len(table)}
-        notes = [*texts(dataset.notes), *protocol.notes]
-        return Context(
-            dataset.name,
-            dataset.synthetic,
-            protocol.name,
-            self.pipeline,
-            notes,
-            tables,
-            dataset.known == "plusvein-fv3",
+    def study(self, input_digest: str, job: str | None = None, keep_scores: bool = True) -> Study:
+        dataset, settings = self.dataset, self.settings
+        reasons = self._failure_reasons()
+        published = published_baselines(dataset.known, self.protocol.name, settings.preset)
+        context = Context(
+            dataset=dataset.name,
+            synthetic=dataset.synthetic,
+            protocol=self.protocol.name,
+            pipeline=self.pipeline,
+            notes=[*dataset.notes, *self.protocol.notes],
+            extra_tables={"Failure reasons": reasons} if len(reasons) else {},
+            plusvein=dataset.known == PAPERS_DATASET,
+        )
+        return Study(
+            trials=self.trials(),
+            people=dataset.people,
+            settings=settings.audit,
+            context=context,
+            recorded_settings=plain(settings),
+            input_digest=input_digest,
+            job=job,
+            paths=dataset.samples["path"].to_numpy(),
+            published_rates=published[published["method"].isin(settings.methods)],
+            kept=self._kept() if keep_scores else None,
         )
 
-    def stage(
-        self, out: Path, record: dict[str, Any], workers: Workers, paper: bool, keep: bool = True
-    ) -> None:
-        """Stage the audit and, if `keep`, what `reopen` needs besides the matrices."""
-        dataset, staging = self.dataset, out / store.STAGING
-        if keep:
-            described = {name: getattr(dataset, name) for name in DESCRIPTION} | {
-                "notes": texts(dataset.notes)
-            }
-            record = record | {"dataset": described, "pipeline": self.pipeline, "scored": list(self.matrices)}
-            write_private(dataset.samples, staging, "samples")
-            write_private(dataset.people, staging, "people")
-            shared = dataset.people.drop(columns=dataset.samples.columns, errors="ignore")
-            write_table(
-                dataset.samples.join(shared, on="subject"), staging / "private/samples.csv", dataset.synthetic
-            )
-        conclude(
-            out,
-            self.trials(),
-            dataset.people,
-            self.settings,
-            self.context(),
-            record,
-            workers,
-            paper,
-            dataset.samples,
+    def _failure_reasons(self) -> pd.DataFrame:
+        failures = [
+            (method, failure.reason)
+            for method, scores in self.scores.items()
+            for failure in scores.failures
+            if failure
+        ]
+        table = pd.DataFrame(failures, columns=["method", "reason"])
+        return table.groupby(["method", "reason"]).size().reset_index(name="images")
+
+    def _kept(self) -> KeptRun:
+        dataset = self.dataset
+        samples = dataset.samples.copy()
+        for method, scores in self.scores.items():
+            samples[FAILURE + method] = [failure.reason if failure else "" for failure in scores.failures]
+        described = DatasetRecord(
+            name=dataset.name,
+            known=dataset.known,
+            notes=texts(dataset.notes),
+            synthetic=dataset.synthetic,
+            cropped=dataset.cropped,
+            subset=dataset.subset,
         )
+        matrices = {method: scores.matrix for method, scores in self.scores.items()}
+        return KeptRun(described, samples, dataset.people, self.pipeline, matrices)
 
 
-def reopen(folder: Path) -> Experiment:
-    record = store.read_record(folder)
-    if "dataset" not in record:
+def reopen(folder: RunFolder) -> Experiment:
+    """The experiment that a finished run keeps, with every method that it scored."""
+    kept = folder.kept_run()
+    samples = kept.samples
+    scores = {}
+    for method, matrix in kept.matrices.items():
+        reasons = samples.pop(FAILURE + method)
+        scores[method] = Scores(matrix, [Failure(reason) if reason else None for reason in reasons])
+    notes = [Note(text) for text in kept.dataset.notes]
+    described = kept.dataset.model_dump(exclude={"notes"})
+    dataset = Dataset(samples=samples, people=kept.people, notes=notes, **described)
+    settings = resolve(None, {"methods": list(scores)}, base=folder.record().settings)
+    return Experiment(dataset, settings, scores, kept.pipeline)
+
+
+def settle(dataset: Dataset, settings: Settings) -> tuple[Settings, Protocol]:
+    """Refuse now what the audit would refuse after hours of matching, and fill in what the data implies."""
+    protocol = resolve_protocol(settings.protocol, dataset)
+    group_people(dataset.people, settings.audit)
+    same_person_impostors = settings.same_person_impostors or protocol.same_person_impostors
+    images = dataset.samples.groupby(["subject", "finger"]).size()
+    if images.max() < 2:
+        raise InputError("No finger has two images, so there is no genuine pair to score.")
+    if len(images) < 2:
+        raise InputError("All images are of one finger, so there is no impostor pair to score.")
+    if len(dataset.people) < 2 and not same_person_impostors:
         raise InputError(
-            f"{folder} holds an audit, but not its scores. Give the run or the score file instead."
+            "All images are of one person. Add --same-person-impostors to compare their fingers."
         )
-    settings = resolve(None, record["settings"] | {"methods": record["scored"]})
-    matrices = {name: folder / "private" / "scores" / f"{name}.npy" for name in settings.methods}
-    if lost := [path for path in matrices.values() if not path.is_file()]:
-        raise InputError(f"{lost[0]} is gone. Run the command that made it again.")
-    samples, people = read_private(folder, "samples"), read_private(folder, "people")
-    record["dataset"]["notes"] = [Note(text) for text in record["dataset"]["notes"]]
-    return Experiment(
-        Dataset(samples=samples, people=people, **record["dataset"]), settings, matrices, record["pipeline"]
+    settled = settings.updated(
+        protocol=protocol.name,
+        same_person_impostors=same_person_impostors,
+        cropped=dataset.cropped if settings.cropped is None else settings.cropped,
     )
-
-
-def identical_images(samples: pd.DataFrame, pixels: pd.Series) -> pd.DataFrame:
-    """The samples whose pixels another sample shares, numbered by `copy_of` the first such row."""
-    first = pd.Series(samples.index).groupby(pixels).transform("first")
-    return samples.assign(row=samples.index, copy_of=first.astype("Int64"))[
-        pixels.duplicated(keep=False) & pixels.notna()
-    ]
+    return settled, protocol

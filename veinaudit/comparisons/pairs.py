@@ -1,9 +1,48 @@
-"""Which pairs of samples an experiment compares."""
+"""What a pair of samples is: its kind, its direction, and the group that it counts for.
+
+Nothing else decides these. Readers say what they know, and the audit counts what it is given.
+"""
 
 from dataclasses import dataclass
-from typing import Literal
+from enum import Enum
+from typing import NamedTuple
 
 import numpy as np
+from numba import njit
+
+# The kinds of pair. They index arrays of counts, in numba too, so they are plain integers.
+IMPOSTOR = 0
+GENUINE = 1
+SAME_PERSON = 2  # two fingers of one person, where those do not count as impostors
+KINDS = (IMPOSTOR, GENUINE, SAME_PERSON)
+
+
+class Direction(Enum):
+    """Which of two samples is the reference. References are the rows of a score matrix."""
+
+    UPPER = "upper"  # the earlier sample, and the pair stands for both directions
+    LOWER = "lower"  # the later sample, likewise
+    ORDERED = "ordered"  # each direction is a trial of its own
+    ORDERED_WITH_SELF = "ordered_with_self"  # and so is each sample against itself
+
+    @property
+    def symmetric(self) -> bool:
+        return self in (Direction.UPPER, Direction.LOWER)
+
+    @property
+    def turns(self) -> int:
+        """How many of a pair's two samples take a turn as the probe."""
+        return 2 if self.symmetric else 1
+
+    def allows(self, reference: np.ndarray, probe: np.ndarray) -> np.ndarray | bool:
+        """Whether the samples with these row numbers are compared this way round."""
+        if self is Direction.UPPER:
+            return reference < probe
+        if self is Direction.LOWER:
+            return reference > probe
+        if self is Direction.ORDERED:
+            return reference != probe
+        return True
 
 
 @dataclass(frozen=True)
@@ -15,17 +54,152 @@ class Split:
     references: np.ndarray  # bool
     probes: np.ndarray  # bool
     impostors: np.ndarray  # bool: an impostor pair counts only if both of its samples are marked
-    order: Literal["unordered", "ordered", "ordered_with_self"] = "unordered"
+    direction: Direction = Direction.UPPER
+
+    def same_finger(self, rows: slice | np.ndarray, columns: slice | np.ndarray) -> np.ndarray:
+        """The cells in these rows and columns of the scores that compare a finger with itself."""
+        return self.finger[rows, None] == self.finger[columns]
 
     def mask(self, rows: slice | np.ndarray, columns: slice | np.ndarray) -> np.ndarray:
-        """The cells in these rows and columns of the scores that are trials. References are rows."""
+        """The cells in these rows and columns of the scores that are trials."""
         index = np.arange(len(self.finger))
         wanted = self.references[rows, None] & self.probes[columns]
+        wanted &= self.direction.allows(index[rows, None], index[columns])
         if not self.impostors.all():
-            genuine = self.finger[rows, None] == self.finger[columns]
-            wanted &= genuine | (self.impostors[rows, None] & self.impostors[columns])
-        if self.order == "unordered":
-            wanted &= index[rows, None] < index[columns]
-        elif self.order == "ordered":
-            wanted &= index[rows, None] != index[columns]
+            may_be_impostors = self.impostors[rows, None] & self.impostors[columns]
+            wanted &= self.same_finger(rows, columns) | may_be_impostors
         return wanted
+
+
+class Pairs(NamedTuple):
+    """Classified pairs, a column for each field."""
+
+    reference: np.ndarray  # row in the table of samples
+    probe: np.ndarray
+    reference_person: np.ndarray
+    probe_person: np.ndarray
+    score: np.ndarray  # higher means more alike
+    kind: np.ndarray
+
+    def take(self, chosen: np.ndarray) -> "Pairs":
+        """The pairs that a bool array marks, or that an array of integers lists."""
+        index = np.flatnonzero(chosen) if chosen.dtype == bool else chosen
+        return Pairs(*(column[index] for column in self))
+
+    def turned(self) -> "Pairs":
+        """The same pairs, with reference and probe exchanged."""
+        return self._replace(
+            reference=self.probe,
+            probe=self.reference,
+            reference_person=self.probe_person,
+            probe_person=self.reference_person,
+        )
+
+    def as_probed(self, direction: Direction) -> list["Pairs"]:
+        """The pairs once for each side that takes a turn as the probe."""
+        return [self, self.turned()] if direction.symmetric else [self]
+
+
+def join(chunks: list[Pairs]) -> Pairs:
+    if len(chunks) == 1:
+        return chunks[0]
+    columns = zip(*chunks, strict=True)
+    return Pairs(*map(np.concatenate, columns))
+
+
+def classify(
+    reference: np.ndarray,
+    probe: np.ndarray,
+    score: np.ndarray,
+    same_finger: np.ndarray,
+    person: np.ndarray,
+    same_person_impostors: bool,
+) -> Pairs:
+    """Give each pair its people and its kind.
+
+    Parameters
+    ----------
+    reference, probe : (pairs,) int32
+        Rows in the table of samples.
+    score : (pairs,) float64
+    same_finger : (pairs,) bool
+        Whether both samples show one finger. A list may know that from a label alone.
+    person : (samples,) int32
+        Whose each sample is.
+    same_person_impostors : bool
+        Whether two fingers of one person are impostors, or a kind of their own.
+    """
+    reference_person, probe_person = np.empty((2, len(score)), np.int32)
+    kind = np.empty(len(score), np.uint8)
+    pairs = Pairs(reference, probe, reference_person, probe_person, score, kind)
+    _classify(pairs, same_finger, person, IMPOSTOR if same_person_impostors else SAME_PERSON)
+    return pairs
+
+
+@njit(cache=True, nogil=True)
+def _classify(pairs: Pairs, same_finger: np.ndarray, person: np.ndarray, own_other_finger: int) -> None:
+    reference, probe, reference_person, probe_person, _, kind = pairs
+    for i in range(len(kind)):
+        # Unsigned indices need no check for wrap-around.
+        reference_person[i] = person[np.uint32(reference[i])]
+        probe_person[i] = person[np.uint32(probe[i])]
+        if same_finger[i]:
+            kind[i] = GENUINE
+        elif reference_person[i] == probe_person[i]:
+            kind[i] = own_other_finger
+        else:
+            kind[i] = IMPOSTOR
+
+
+@dataclass(frozen=True)
+class GroupRule:
+    """Which group an impostor pair counts for: its probe's, and with `both` only if its reference's too."""
+
+    both: bool
+    direction: Direction
+
+    @property
+    def turns(self) -> int:
+        """How often each impostor pair is counted."""
+        return 1 if self.both else self.direction.turns
+
+    def view(self, pairs: Pairs) -> Pairs:
+        """The pairs as they are counted: as given, then any impostor pairs that take a second turn."""
+        if self.turns == 1:
+            return pairs
+        impostors = pairs.take(pairs.kind != GENUINE)
+        return join([pairs, impostors.turned()])
+
+    def group_of(self, view: Pairs, codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each pair's group, and whether it counts there. `codes` has each person's group."""
+        group = codes[view.probe_person]
+        if self.both:
+            return group, group == codes[view.reference_person]
+        return group, np.ones(len(group), bool)
+
+
+def direction_of_list(reference: np.ndarray, probe: np.ndarray, samples: int) -> Direction:
+    """A list that holds every pair of different samples exactly once stands for both directions."""
+    if len(probe) != samples * (samples - 1) // 2 or (reference == probe).any():
+        return Direction.ORDERED
+    earlier = np.minimum(reference, probe).astype(np.int64)
+    later = np.maximum(reference, probe)
+    distinct = np.unique(earlier * samples + later)
+    return Direction.UPPER if len(distinct) == len(probe) else Direction.ORDERED
+
+
+def direction_of_matrix(scores: np.ndarray) -> Direction:
+    """Each pair counts once if a square matrix is symmetric, or one triangle is empty or constant."""
+    above = np.triu(np.ones(scores.shape, bool), 1)
+    upper = scores[above].astype(float)
+    lower = scores.T[above].astype(float)
+    known = upper[np.isfinite(upper)]
+    spread = known.std() if len(known) else 0
+    # A symmetric matcher in single precision gives the two directions alike only to about six digits.
+    if np.allclose(upper, lower, rtol=1e-6, atol=1e-5 * spread, equal_nan=True):
+        return Direction.UPPER
+    upper_values = len(np.unique(known))
+    lower_values = len(np.unique(lower[np.isfinite(lower)]))
+    if min(upper_values, lower_values) > 1 or upper_values == lower_values:
+        return Direction.ORDERED
+    return Direction.UPPER if upper_values > lower_values else Direction.LOWER

@@ -9,7 +9,7 @@ from pathlib import Path
 import pandas as pd
 
 from veinaudit.comparisons.score_spaced import read_spaced
-from veinaudit.config.audit import Columns, Frozen
+from veinaudit.config.base import Columns, Frozen
 from veinaudit.datasets.headers import Synonyms, column_name
 from veinaudit.datasets.tables import read_table
 from veinaudit.errors import InputError

@@ -1,70 +1,44 @@
-"""The choices that an audit leaves to its user."""
+"""The choices that an audit leaves to its user. docs/reading-an-audit.md explains each."""
 
-import math
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, field_validator
+from pydantic import AfterValidator, Field, field_validator
 
+from veinaudit.config.base import Columns, Frozen
+from veinaudit.config.points import EER, FMR_100, FMR_1000, FNMR_1000, Fixed, OperatingPoint, Point
 
-def parse_point(point: str) -> tuple[str, float]:
-    """An operating point's kind and target: "fmr=0.001" gives ("fmr", 0.001)."""
-    kind, _, target = point.partition("=")
-    return kind, float(target or 0)
+PAPER_AGE_CUT = 45.0  # Valdivia et al. call people over this age old
+FOUR_FIFTHS = (0.8, 1.25)  # the ratios that the four-fifths rule allows
 
-
-def _checked_point(text: str) -> str:
-    point = "".join(text.lower().split())
-    if point == "eer":
-        return point
-    try:
-        kind, target = parse_point(point)
-    except ValueError:
-        kind, target = "", math.nan
-    usable = math.isfinite(target) if kind == "threshold" else kind in ("fmr", "fnmr") and 0 <= target < 1
-    if not usable or not point.partition("=")[2]:
-        raise ValueError(
-            f"{text!r} is not an operating point: write eer, fmr=0.001, fnmr=0.001 or threshold=0.25, "
-            "with rates as fractions below 1"
-        )
-    return f"{kind}={target!r}".removesuffix(".0")
-
-
-Point = Annotated[str, AfterValidator(_checked_point)]
 Cuts = Annotated[tuple[float, ...], AfterValidator(lambda cuts: tuple(sorted(set(cuts))))]
-Columns = Annotated[
-    tuple[str, ...], BeforeValidator(lambda names: names.split(",") if isinstance(names, str) else names)
-]
-
-
-class Frozen(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
 
 class PaperReadings(Frozen):
     """How to read the places where Valdivia et al. are silent or say two things."""
 
-    strict_point: Point = "fmr=0.001"  # FGR1000, Table 2
-    zfir_point: Point = "fnmr=0.001"  # "~ZFIR", Table 3
+    strict_point: Point = FMR_1000  # FGR1000, Table 2
+    zfir_point: Point = FNMR_1000  # "~ZFIR", Table 3
     gap_relative_to: Literal["smaller", "larger"] = "smaller"
     predictive_parity_near_zfir: Literal["fails", "holds"] = "fails"
-    age_cut: float = 45
+    age_cut: float = PAPER_AGE_CUT
     european: tuple[str, ...] = ("European", "Europe")
 
 
 class AuditSettings(Frozen):
-    operating_points: tuple[Point, ...] = ("eer", "fmr=0.01", "fmr=0.001", "fnmr=0.001")
+    operating_points: tuple[Point, ...] = (EER, FMR_100, FMR_1000, FNMR_1000)
     threshold: float | None = None  # a fixed threshold, audited beside the operating points
-    findings_point: Point | None = None  # default: the fixed threshold, else fmr=0.001, else the first point
+    findings_point: Point | None = None  # default: see `main_point`
     attributes: Columns | None = None  # default: every column that puts people into groups
     intersections: tuple[Columns, ...] | None = None  # default: age x gender, where both are audited
-    age_cuts: Cuts = Field(default=(45.0,), min_length=1)
-    cuts: dict[str, Cuts] = {}  # the same, for other numeric columns
-    region_groups: dict[str, tuple[str, ...]] = {}  # group -> its regions; "*" takes every other stated one
+    age_cuts: Cuts = Field(default=(PAPER_AGE_CUT,), min_length=1)
+    cuts: dict[str, Cuts] = Field(default_factory=dict)  # the same, for other numeric columns
+    # Each group's regions; "*" takes every other stated one.
+    region_groups: dict[str, tuple[str, ...]] = Field(default_factory=dict)
     same_person_impostors: bool = False
     impostor_group: Literal["both", "probe"] = "both"
-    band: tuple[float, float] = (0.8, 1.25)  # ratios that count as equivalent
+    band: tuple[float, float] = FOUR_FIFTHS  # ratios that count as equivalent
     tolerance: float = Field(default=0.01, gt=0, lt=1)  # differences that count as equal: the paper's epsilon
-    referral_band: tuple[Point, Point] = ("fmr=0.01", "fmr=0.001")
+    referral_band: tuple[Point, Point] = (FMR_100, FMR_1000)
     max_ratio: float | None = Field(default=None, gt=1)
     seed: int = Field(default=0, ge=0, lt=2**32)
     paper: PaperReadings = PaperReadings()
@@ -77,35 +51,37 @@ class AuditSettings(Frozen):
         return band
 
     @property
-    def _fixed(self) -> tuple[str, ...]:
-        return () if self.threshold is None else (_checked_point(f"threshold={self.threshold}"),)
-
-    @property
-    def main_point(self) -> str:
+    def main_point(self) -> OperatingPoint:
         """The operating point of the findings and the gate."""
-        listed = self.operating_points
-        fixed = [*self._fixed, *(point for point in listed if point.startswith("threshold"))]
-        usual = listed[0] if listed and "fmr=0.001" not in listed else "fmr=0.001"
-        return self.findings_point or (fixed[0] if fixed else usual)
+        if self.findings_point:
+            return self.findings_point
+        if self.threshold is not None:
+            return OperatingPoint(Fixed.THRESHOLD, self.threshold)
+        for point in self.operating_points:
+            if point.fixed is Fixed.THRESHOLD:
+                return point
+        if self.operating_points and FMR_1000 not in self.operating_points:
+            return self.operating_points[0]
+        return FMR_1000
 
     @property
-    def points(self) -> tuple[str, ...]:
+    def points(self) -> tuple[OperatingPoint, ...]:
         """Every operating point that is audited."""
-        return tuple(dict.fromkeys([*self.operating_points, *self._fixed, self.main_point]))
+        points = list(self.operating_points)
+        if self.threshold is not None:
+            points.append(OperatingPoint(Fixed.THRESHOLD, self.threshold))
+        points.append(self.main_point)
+        return tuple(dict.fromkeys(points))
 
-    def for_paper(self) -> Self:
-        """The paper's groups, impostors and operating points."""
-        paper = self.paper
-        points = ("eer", "fmr=0.01", "fmr=0.001", "fmr=0", paper.strict_point, paper.zfir_point)
-        changes = {
-            "operating_points": points,
-            "threshold": None,
-            "findings_point": paper.strict_point,
-            "attributes": None,
-            "intersections": None,
-            "age_cuts": (paper.age_cut,),
-            "cuts": {},
-            "region_groups": {"European": paper.european, "non-European": ("*",)},
-            "same_person_impostors": True,
-        }
-        return self.model_copy(update=changes)
+    @property
+    def common_fmr(self) -> OperatingPoint:
+        """The FMR that each group would have with a threshold of its own."""
+        return self.main_point if self.main_point.fixed is Fixed.FMR else FMR_1000
+
+    @property
+    def named_attributes(self) -> list[str]:
+        """Columns that the user asked for, and that are kept even if they could single people out."""
+        names = [*(self.attributes or ()), *self.cuts]
+        for crossed in self.intersections or ():
+            names += crossed
+        return names

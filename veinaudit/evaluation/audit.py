@@ -3,123 +3,165 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import chain, groupby
 
-import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
 
-from veinaudit.comparisons.trials import Trials
+from veinaudit.comparisons.trials import Trials, share_subjects
 from veinaudit.config.audit import AuditSettings
 from veinaudit.errors import InputError
-from veinaudit.evaluation.cohort import USUAL, check_people, head_counts
-from veinaudit.evaluation.counting.measure import Rows, measure
-from veinaudit.evaluation.inference.intervals import quiet
-from veinaudit.evaluation.prose import findings
-from veinaudit.evaluation.tables import criteria, differentials, impossibility, rates
-from veinaudit.replication.tables import paper_tables
+from veinaudit.evaluation.cohort import group_people
+from veinaudit.evaluation.counting.measure import measure
+from veinaudit.evaluation.inference.intervals import allow_undefined
+from veinaudit.evaluation.inference.people import PersonCounts
+from veinaudit.evaluation.prose.cautions import cautions
+from veinaudit.evaluation.prose.conflict import conclusions
+from veinaudit.evaluation.prose.findings import findings
+from veinaudit.evaluation.tables import criteria, distributions, impossibility, performance, remedies, samples
+from veinaudit.evaluation.tables.cohort import head_counts
+from veinaudit.evaluation.tables.differentials import compare_groups, differentials, family_size, release_gate
+from veinaudit.evaluation.tables.rows import Rows, assemble
+from veinaudit.evaluation.tables.stated import stated_groups
+from veinaudit.outcomes import Gate, Note
 
-COUNTS = (
-    *("genuine", "impostor", "failed_images", "images", "subjects", "errors", "trials", "people_needed"),
-    *("false_matches", "false_non_matches", "unscored_genuine", "unscored_impostor", "same_person_pairs"),
-    *("development_genuine", "development_impostor"),
-)
-PAPER_NOTE = "The paper's tables"  # how notes on them alone begin
 MAX_JOBS = 4  # each method in flight holds a few hundred megabytes
+
+# Each table has its function's name, and is left out if that yields no rows. These take one method's counts,
+METHOD_TABLES = (
+    performance.performance,
+    performance.operating_points,
+    performance.groups,
+    performance.group_eer,
+    performance.group_pairs,
+    distributions.curves,
+    distributions.score_summary,
+    distributions.score_histogram,
+    samples.failures,
+    samples.data_checks,
+    samples.identification,
+    remedies.group_thresholds,
+    remedies.referrals,
+    criteria.conditional_disparity,
+)
+# as do these, which name people and so are not published,
+PRIVATE_TABLES = (samples.suspect_pairs, samples.unmatched_samples)
+# and these take one attribute's stated groups.
+ATTRIBUTE_TABLES = (
+    criteria.parity,
+    criteria.gaps,
+    criteria.criteria,
+    criteria.indices,
+    impossibility.sweep,
+    impossibility.impossibility,
+)
 
 
 @dataclass(frozen=True)
 class Audit:
-    tables: dict[str, pd.DataFrame]  # all publishable
-    findings: list[str]
-    gate: int  # 0: passed or not asked for; 3: failed; 4: the data cannot tell
-    private: dict[str, pd.DataFrame]  # about single samples; `row` counts from 0 in the table of samples
     settings: AuditSettings
-    notes: list[str]  # what a reader of the findings should also know
+    # These can be published.
+    tables: dict[str, pd.DataFrame]
+    findings: list[str]
+    notes: list[Note]
+    gate: Gate
+    # These describe single people.
+    private: dict[str, pd.DataFrame]  # a column `row` counts from 0 in the table of samples
+    people: pd.DataFrame  # everybody who takes part, with their attributes as given
+    labels: pd.DataFrame  # the same people, with their groups
+    counts: dict[str, PersonCounts]  # the same people's errors, by method, at the operating points
 
 
-@quiet
-def _audit_method(
-    method: str, trials: Trials, labels: pd.DataFrame, settings: AuditSettings, family: int
-) -> tuple[list[tuple[str, Rows]], list[tuple[str, Rows]]]:
-    try:
-        m = measure(method, trials, labels, settings)
-    except InputError as error:
-        raise InputError(f"{method}: {error}") from None
-    steps = [rates.performance(m), rates.groups(m), differentials.differentials(m, settings, family)]
-    steps += [criteria.criteria(m, settings), impossibility.sweep(m, settings), rates.distributions(m)]
-    steps += [rates.group_pairs(m), rates.failures(m), rates.identification(m), rates.remedies(m)]
-    steps.append(criteria.conditional_disparity(m))
-    return list(chain(*steps)), list(m.searches.private_tables(method)) if m.searches else []
-
-
-def _gather(pieces: Iterable[tuple[str, Rows]]) -> dict[str, pd.DataFrame]:
-    runs = defaultdict(list)
-    for name, rows in pieces:
-        runs[name].append(rows)
-    tables = {}
-    for name, parts in runs.items():
-        alike = [
-            (names, list(run)) for names, run in groupby(parts, key=tuple)
-        ]  # methods may differ in columns
-        frames = [
-            pd.DataFrame({c: np.concatenate([r[c] for r in run]) for c in names}) for names, run in alike
-        ]
-        tables[name] = pd.concat(frames, ignore_index=True)
-    return tables
+@dataclass(frozen=True)
+class _MethodAudit:
+    public: list[tuple[str, Rows]]
+    private: list[tuple[str, Rows]]
+    comparisons: list[Rows]
+    counts: PersonCounts
 
 
 def evaluate(
-    trials: dict[str, Trials],
-    people: pd.DataFrame | None,
-    settings: AuditSettings,
-    jobs: int = 1,
-    *,
-    paper: bool = False,
+    trials: dict[str, Trials], people: pd.DataFrame | None, settings: AuditSettings, jobs: int = 1
 ) -> Audit:
-    """Audit each method's trials. `people` is indexed by subject, with a column for each attribute.
+    """Audit each method's trials. Nothing is written or drawn.
 
-    With `paper`, the groups, impostors and operating points are those of `settings.for_paper()`, and
-    the paper's tables are added.
+    Parameters
+    ----------
+    trials : dict of Trials
+        By the name of the method.
+    people : DataFrame or None
+        Indexed by subject, with a column for each attribute.
+    settings : AuditSettings
+    jobs : int
+        How many methods are audited at once.
     """
     if not trials:
         raise InputError("There are no scores to audit.")
-    subjects = pd.Index(np.concatenate([t.subjects for t in trials.values()])).unique()
-    people = pd.DataFrame() if people is None else people.set_axis(people.index.astype(str))
+    subjects, trials = share_subjects(trials)
+    people = _people_of(subjects, people)
+    labels, notes = group_people(people, settings)
+    cohort = head_counts(labels)
+    family = family_size(cohort, len(trials))
+
+    parallel = Parallel(min(len(trials), jobs, MAX_JOBS), backend="threading")
+    audited = parallel(
+        delayed(_audit_method)(method, each, labels, settings, family) for method, each in trials.items()
+    )
+    tables = _assemble_all(part for each in audited for part in each.public)
+    tables["cohort"] = cohort
+    tables["differentials"] = differentials(
+        [row for each in audited for row in each.comparisons], settings.band
+    )
+    if "impossibility" in tables:
+        tables["impossibility"]["conclusion"] = conclusions(tables, settings)
+    gate = Gate.PASSED
+    if settings.max_ratio is not None:
+        gate, tables["gate"] = release_gate(
+            tables["differentials"], cohort, settings.main_point, settings.max_ratio
+        )
+
+    notes += dict.fromkeys(note for each in trials.values() for note in each.notes)
+    notes += cautions(tables)
+    return Audit(
+        settings=settings,
+        tables=tables,
+        findings=findings(tables, settings, gate),
+        notes=notes,
+        gate=gate,
+        private=_assemble_all(part for each in audited for part in each.private),
+        people=people,
+        labels=labels,
+        counts={method: each.counts for method, each in zip(trials, audited, strict=True)},
+    )
+
+
+def _people_of(subjects: pd.Index, people: pd.DataFrame | None) -> pd.DataFrame:
+    if people is None:
+        return pd.DataFrame(index=subjects)
+    people = people.set_axis(people.index.astype(str))
     if not people.index.is_unique:
         raise InputError("The table of people lists a subject more than once.")
     if len(people.columns) and not subjects.isin(people.index).any():
         raise InputError("No subject in the scores is in the table of people. Index it by subject.")
-    people = people.reindex(subjects)
-    if paper:
-        settings, people = settings.for_paper(), people.filter(USUAL)
-    labels, notes = check_people(people, settings)
-    cohort = head_counts(labels)
-    family = differentials.family_size(cohort, len(trials))
+    return people.reindex(subjects)
 
-    workers = min(len(trials), MAX_JOBS, jobs if jobs > 0 else MAX_JOBS)
-    results = Parallel(workers, backend="threading")(
-        delayed(_audit_method)(method, part, labels, settings, family) for method, part in trials.items()
-    )
-    tables = _gather(chain(*(public for public, _ in results))) | {"cohort": cohort}
-    tables["curves"] = tables["curves"].dropna().reset_index(drop=True)
-    tables["differentials"] = differentials.correct(tables.get("differentials"), settings.band)
-    tables = {name: t.astype({c: "Int64" for c in COUNTS if c in t}) for name, t in tables.items()}
-    if "impossibility" in tables:
-        tables["impossibility"]["conclusion"] = findings.conclusions(tables, settings)
-    gate = 0
-    if settings.max_ratio is not None:
-        gate, tables["gate"] = differentials.gate(
-            tables["differentials"], cohort, settings.main_point, settings.max_ratio
-        )
-    if paper:
-        first = next(iter(trials.values()))
-        images = float(np.sum(first.person >= 0)) if first.has_samples else np.nan
-        tables |= paper_tables(tables, people, labels, images, settings)
-        if "region" in labels and "European" not in set(labels["region"]):
-            notes.append(f"{PAPER_NOTE} count everybody as non-European: no region is in `paper.european`.")
-        if absent := [name for name in USUAL if name not in labels]:
-            notes.append(f"{PAPER_NOTE} lack {' and '.join(absent)}: the people have no column of that name.")
-    notes += [*dict.fromkeys(note for t in trials.values() for note in t.notes), *findings.cautions(tables)]
-    private = _gather(chain(*(listed for _, listed in results)))
-    return Audit(tables, findings.findings(tables, settings, gate), gate, private, settings, notes)
+
+@allow_undefined
+def _audit_method(
+    method: str, trials: Trials, labels: pd.DataFrame, settings: AuditSettings, family: int
+) -> _MethodAudit:
+    try:
+        measured = measure(method, trials, labels, settings)
+    except InputError as error:
+        raise InputError(f"{method}: {error}") from None
+    public = [(table.__name__, rows) for table in METHOD_TABLES for rows in table(measured)]
+    for groups in stated_groups(measured):
+        public += [(table.__name__, rows) for table in ATTRIBUTE_TABLES for rows in table(groups)]
+    private = [(table.__name__, rows) for table in PRIVATE_TABLES for rows in table(measured)]
+    return _MethodAudit(public, private, list(compare_groups(measured, family)), measured.counts)
+
+
+def _assemble_all(named_rows: Iterable[tuple[str, Rows]]) -> dict[str, pd.DataFrame]:
+    parts = defaultdict(list)
+    for name, rows in named_rows:
+        parts[name].append(rows)
+    return {name: assemble(each) for name, each in parts.items()}

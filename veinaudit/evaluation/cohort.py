@@ -1,7 +1,5 @@
-"""Who is in the data: attributes, their groups, and head counts."""
+"""Who is in the data: the audited attributes, and each person's group in them."""
 
-from dataclasses import dataclass
-from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
@@ -9,119 +7,147 @@ import pandas as pd
 
 from veinaudit.config.audit import AuditSettings
 from veinaudit.errors import InputError
+from veinaudit.outcomes import Note
 
 MAX_GROUPS = 200
-MIN_PEOPLE = 3  # smaller groups show a head count and no rates
-SMALL_SHARE = 0.1
-OVERALL, UNKNOWN, CROSS = "overall", "unknown", " x "
+MIN_PEOPLE = 3  # the rates of fewer would describe a person, so smaller groups show only a head count
+OVERALL = "overall"  # the attribute under which everybody is one group
+ALL = "all"  # that group
+UNKNOWN = "unknown"
+CROSS = " x "  # joins the names of crossed attributes
 USUAL = ("age", "gender", "region")
+DEFAULT_CROSSING = ("age", "gender")
 
 
-@dataclass(frozen=True)
-class Attribute:
-    name: str
-    groups: np.ndarray  # labels
-    codes: np.ndarray  # each person's group
+def group_people(people: pd.DataFrame, settings: AuditSettings) -> tuple[pd.DataFrame, list[Note]]:
+    """Put each person into a group of every audited attribute, or refuse what cannot be audited.
 
-    @cached_property
-    def sizes(self) -> np.ndarray:
-        return np.bincount(self.codes, minlength=len(self.groups))
+    Parameters
+    ----------
+    people : DataFrame
+        Indexed by subject, with a column for each attribute.
+    settings : AuditSettings
 
-    @cached_property
-    def members(self) -> list[np.ndarray]:
-        return np.split(np.argsort(self.codes, kind="stable"), np.cumsum(self.sizes)[:-1])
+    Returns
+    -------
+    labels : DataFrame
+        With the same index, and a categorical column for each attribute and crossing.
+    notes : list of Note
+    """
+    cuts = {"age": settings.age_cuts}
+    cuts |= {_find_column(people, name): limits for name, limits in settings.cuts.items()}
+
+    def groups_of(name: str) -> pd.Series:
+        return _groups(people[name], cuts.get(name), settings.region_groups)
+
+    def asked_for(name: str) -> pd.Series:
+        groups = groups_of(name)
+        if name not in cuts:
+            _refuse_if_personal(name, groups)
+        return groups
+
+    labels = {}
+    notes = []
+    if settings.attributes is None:
+        for name in people.columns:
+            groups = groups_of(name)
+            if name not in cuts and _describes_individuals(name, groups):
+                why = "its values describe single people, not groups"
+                notes.append(Note(f"The column {name!r} is not audited: {why}."))
+            elif (groups == UNKNOWN).all():
+                notes.append(Note(f"The column {name!r} is not audited: it is empty."))
+            else:
+                labels[str(name)] = groups
+    for given in settings.attributes or ():
+        name = _find_column(people, given)
+        labels[str(name)] = asked_for(name)
+    if "age" not in people and settings.age_cuts != AuditSettings().age_cuts:
+        notes.append(Note("The age cuts have no effect, since the people have no age."))
+
+    crossings = settings.intersections
+    if crossings is None and set(DEFAULT_CROSSING) <= set(labels):
+        crossings = (DEFAULT_CROSSING,)
+    for crossing in crossings or ():
+        names = list(dict.fromkeys(_find_column(people, name) for name in crossing))
+        if len(names) < 2:
+            raise InputError(f"An intersection needs two or more attributes, not {list(crossing)}.")
+        labels[CROSS.join(names)] = _cross([asked_for(name) for name in names])
+    _check_limits(labels)
+    return pd.DataFrame(labels, index=people.index), notes
 
 
-def overall(people: int) -> Attribute:
-    return Attribute(OVERALL, np.array(["all"], object), np.zeros(people, np.int32))
+def _find_column(people: pd.DataFrame, name: str) -> str:
+    key = name.strip().casefold().replace(" ", "_")
+    for column in people.columns:
+        if str(column).casefold().replace(" ", "_") in (key, {"sex": "gender"}.get(key)):
+            return column
+    known = ", ".join(map(str, people.columns)) or "none"
+    raise InputError(f"The people have no attribute {name!r}. Their attributes are: {known}.")
 
 
-def split_by(labels: pd.DataFrame, subjects: np.ndarray) -> list[Attribute]:
-    """Everybody as one group, then each attribute's groups among these subjects."""
-    attributes = [overall(len(subjects))]
-    for name, column in labels.loc[subjects].items():
-        used = column.cat.remove_unused_categories().cat
-        attributes.append(Attribute(name, used.categories.to_numpy(object), used.codes.to_numpy(np.int32)))
-    return attributes
+def _groups(
+    values: pd.Series, cuts: tuple[float, ...] | None, region_groups: dict[str, tuple[str, ...]]
+) -> pd.Series:
+    if cuts:
+        labels, order = _ranges(values, cuts)
+        return _categories(labels, order)
+    labels = values.astype(object).map(str, na_action="ignore").astype(object)
+    if values.name == "region" and region_groups:
+        labels = _merge_regions(labels, region_groups)
+    return _categories(labels, sorted(set(labels.dropna()) - {UNKNOWN}))
 
 
-def _cut(values: pd.Series, cuts: tuple[float, ...]) -> tuple[pd.Series, list[str]]:
+def _categories(labels: pd.Series, order: list[str]) -> pd.Series:
+    """The groups that occur, in this order. People with no label come last, as UNKNOWN."""
+    filled = labels.astype(object).fillna(UNKNOWN)
+    return filled.astype(pd.CategoricalDtype([*order, UNKNOWN])).cat.remove_unused_categories()
+
+
+def _ranges(values: pd.Series, cuts: tuple[float, ...]) -> tuple[pd.Series, list[str]]:
     numbers = pd.to_numeric(values, errors="coerce")
-    if (wrong := numbers.isna() & values.notna()).any():
-        raise InputError(f"{values.name!r} is cut into ranges, but {values[wrong].iloc[0]!r} is no number.")
+    unreadable = values[numbers.isna() & values.notna()]
+    if len(unreadable):
+        raise InputError(f"{values.name!r} is cut into ranges, but {unreadable.iloc[0]!r} is no number.")
     # No label starts with a sign or looks like a date, which spreadsheets would rewrite.
     between = [f"over {low:g} to {high:g}" for low, high in pairwise(cuts)]
     order = [f"up to {cuts[0]:g}", *between, f"over {cuts[-1]:g}"]
-    return pd.cut(numbers.astype(float), [-np.inf, *cuts, np.inf], labels=order).astype(object), order
+    return pd.cut(numbers.astype(float), [-np.inf, *cuts, np.inf], labels=order), order
 
 
-def _labels(values: pd.Series, settings: AuditSettings) -> pd.Series:
-    cuts = {"age": settings.age_cuts, **settings.cuts}.get(str(values.name))
-    if cuts:
-        text, order = _cut(values, cuts)
-    else:
-        text = values.astype(object).map(str, na_action="ignore").astype(object)
-        if values.name == "region" and settings.region_groups:
-            to = {r.casefold(): name for name, regions in settings.region_groups.items() for r in regions}
-            stated = text.where(text != UNKNOWN)
-            text = stated.map(lambda r: to.get(r.casefold(), to.get("*", r)), na_action="ignore")
-        order = sorted(set(text.dropna()) - {UNKNOWN})
-    text = text.astype(object).fillna(UNKNOWN)
-    return text.astype(pd.CategoricalDtype([*order, UNKNOWN])).cat.remove_unused_categories()
+def _merge_regions(regions: pd.Series, region_groups: dict[str, tuple[str, ...]]) -> pd.Series:
+    group_of = {region.casefold(): group for group, members in region_groups.items() for region in members}
+
+    def merged(region: str) -> str:
+        otherwise = group_of.get("*", region)
+        return group_of.get(region.casefold(), otherwise)
+
+    return regions.where(regions != UNKNOWN).map(merged, na_action="ignore")
 
 
 def _cross(parts: list[pd.Series]) -> pd.Series:
     table = pd.concat(parts, axis=1)
-    known = table[(table != UNKNOWN).all(axis=1)].sort_values(list(table))
-    text = pd.Series([", ".join(row) for row in known.to_numpy(object)], known.index, dtype=object)
-    kind = pd.CategoricalDtype([*text.unique(), UNKNOWN])
-    return text.reindex(table.index).fillna(UNKNOWN).astype(kind).cat.remove_unused_categories()
+    complete = (table != UNKNOWN).all(axis=1)
+    stated = table[complete].sort_values(list(table))
+    labels = pd.Series([", ".join(row) for row in stated.to_numpy(object)], stated.index, dtype=object)
+    return _categories(labels.reindex(table.index), list(labels.unique()))
 
 
-def check_people(people: pd.DataFrame, settings: AuditSettings) -> tuple[pd.DataFrame, list[str]]:
-    """Each person's group in every audited attribute, and notes. Refuses what cannot be audited."""
-    notes: list[str] = []
+def _describes_individuals(name: str, groups: pd.Series) -> bool:
+    """A column of names or record numbers would be published as group labels."""
+    stated = groups[groups != UNKNOWN]
+    return name not in USUAL and stated.nunique() > len(stated) / 2
 
-    def column(name: str) -> str:
-        key = name.strip().casefold().replace(" ", "_")
-        for candidate in people.columns:
-            if str(candidate).casefold().replace(" ", "_") in (key, {"sex": "gender"}.get(key)):
-                return candidate
-        known = ", ".join(map(str, people.columns)) or "none"
-        raise InputError(f"The people have no attribute {name!r}. Their attributes are: {known}.")
 
-    settings = settings.model_copy(update={"cuts": {column(k): v for k, v in settings.cuts.items()}})
-    labels = {}
+def _refuse_if_personal(name: str, groups: pd.Series) -> None:
+    stated = groups[groups != UNKNOWN]
+    if _describes_individuals(name, groups) and stated.value_counts().max() < MIN_PEOPLE <= len(stated):
+        raise InputError(
+            f"Few people share a value of {name!r}, so it makes no groups and would identify people. "
+            "Merge its values, or give `cuts` for it if it is a number."
+        )
 
-    def groups_of(name: str, asked: bool = True) -> pd.Series | None:
-        groups = _labels(people[name], settings)
-        stated = groups[groups != UNKNOWN]
-        # A column of names or record numbers would be published as group labels.
-        personal = name not in (*USUAL, *settings.cuts) and stated.nunique() > len(stated) / 2
-        if not asked and (personal or stated.empty):
-            why = "its values describe single people, not groups" if personal else "it is empty"
-            notes.append(f"The column {name!r} is not audited: {why}.")
-            return None
-        if personal and stated.value_counts().max() < MIN_PEOPLE <= len(stated):
-            raise InputError(
-                f"Few people share a value of {name!r}, so it makes no groups and would identify people. "
-                "Merge its values, or give `cuts` for it if it is a number."
-            )
-        return groups
 
-    for name in people.columns if settings.attributes is None else map(column, settings.attributes):
-        if (groups := groups_of(name, asked=settings.attributes is not None)) is not None:
-            labels[str(name)] = groups
-    if "age" not in people and settings.age_cuts != AuditSettings().age_cuts:
-        notes.append("The age cuts have no effect, since the people have no age.")
-    crossings = settings.intersections
-    if crossings is None:
-        crossings = (("age", "gender"),) if {"age", "gender"} <= set(labels) else ()
-    for crossing in crossings:
-        names = list(dict.fromkeys(map(column, crossing)))
-        if len(names) < 2:
-            raise InputError(f"An intersection needs two or more attributes, not {list(crossing)}.")
-        labels[CROSS.join(names)] = _cross([groups_of(name) for name in names])
+def _check_limits(labels: dict[str, pd.Series]) -> None:
     if OVERALL in labels:
         raise InputError(f"Rename the attribute {OVERALL!r}: the tables use that name for everybody.")
     for name, groups in labels.items():
@@ -130,14 +156,3 @@ def check_people(people: pd.DataFrame, settings: AuditSettings) -> tuple[pd.Data
                 f"The attribute {name!r} has {groups.nunique()} groups, and the limit is {MAX_GROUPS}. "
                 "Merge its values, or name the attributes to audit and leave it out."
             )
-    return pd.DataFrame(labels, index=people.index), notes
-
-
-def head_counts(labels: pd.DataFrame) -> pd.DataFrame:
-    rows = [
-        (attribute.name, group, size, size / len(labels))
-        for attribute in split_by(labels, labels.index.to_numpy())
-        for group, size in zip(attribute.groups, attribute.sizes, strict=True)
-    ]
-    table = pd.DataFrame(rows, columns=["attribute", "group", "subjects", "share"])
-    return table.assign(under_10_percent=table.share < SMALL_SHARE, has_rates=table.subjects >= MIN_PEOPLE)

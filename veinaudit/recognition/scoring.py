@@ -1,112 +1,117 @@
-"""From a data set's images to a score matrix for each method."""
+"""From templates to a score matrix for each method and each fusion."""
 
-import re
 import shutil
 from collections.abc import Sequence
-from functools import partial
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from veinaudit.comparisons.pairs import Split
-from veinaudit.config.settings import Settings
 from veinaudit.errors import InputError
-from veinaudit.recognition import fusion, tiles
-from veinaudit.recognition.methods import METHODS, Method, built_in
-from veinaudit.recognition.presets import PRESETS
+from veinaudit.outcomes import Failure
+from veinaudit.recognition.fusion import Fusion, fuse, pick_cohort
+from veinaudit.recognition.matrices import has_size, matrix_bytes, open_matrix
+from veinaudit.recognition.method import Method
+from veinaudit.recognition.selection import Selection
 from veinaudit.recognition.templates import Templates
-from veinaudit.runs.store import CACHE, STAGING, digest
+from veinaudit.recognition.tiles import Wanted, fill_matrix
+from veinaudit.runs.digests import digest
+from veinaudit.runs.folder import Draft, RunFolder
 from veinaudit.runs.workers import Workers
 
-MAX_SAMPLES = 200_000
+MAX_SAMPLES = 200_000  # 160 GB of scores for each method
 TEMPLATE_BYTES = 64_000  # for one image and method, with its copy for the matchers
 
 
-def choose_methods(settings: Settings, own: Sequence[Method]) -> list[Method]:
-    """The methods that must be matched. `fused` stands for its members."""
-    if settings.preset not in (None, *PRESETS):
-        raise InputError(f"There is no preset {settings.preset!r}. Choose from {', '.join(PRESETS)}.")
-    if settings.preset and "fused" in settings.methods:
-        raise InputError("fused combines the default pipeline's methods, so it cannot run with a preset.")
-    custom = {method.name: method for method in own}
-    for name in custom:
-        if name in (*METHODS, "fused") or len(custom) < len(own):
-            raise InputError("Give each of your methods a name of its own, unlike the built-in ones.")
-        check_name(name)
-    if unknown := [name for name in settings.methods if name not in (*METHODS, "fused", *custom)]:
-        raise InputError(f"There is no method {unknown[0]!r}. Choose from {', '.join(METHODS)}, fused.")
-    if not settings.methods:
-        raise InputError("Name at least one method.")
-    names = [name for asked in settings.methods for name in (fusion.MEMBERS if asked == "fused" else [asked])]
-    return [custom.get(name) or built_in(name, settings.preset) for name in dict.fromkeys(names)]
+@dataclass(frozen=True)
+class Scores:
+    matrix: Path
+    failures: list[Failure | None]  # by sample
 
 
-def check_name(name: str) -> None:
-    if not re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,39}", name):  # it becomes a file name
-        raise InputError(f"A method's name is up to 40 lower-case letters, digits, - and _, unlike {name!r}.")
-
-
-def check_room(out: Path, samples: int, names: set[str]) -> None:
+def check_room(folder: RunFolder, samples: int, names: Sequence[str]) -> None:
     """Refuse a run that cannot fit, before any of it is done."""
     if samples > MAX_SAMPLES:
         raise InputError(
             f"{samples:,} samples are more than the limit of {MAX_SAMPLES:,}. Split the data set."
         )
-    matrix = 4 * samples**2
-    absent = [
-        name
-        for name in names
-        if not any(
-            p.exists() and 0 <= p.stat().st_size - matrix <= 32 * samples + 512 for p in _places(out, name)
-        )
-    ]
-    needed, free = len(absent) * (matrix + TEMPLATE_BYTES * samples), shutil.disk_usage(out).free
+    needed = 0
+    for name in names:
+        if not has_size(folder.matrix(name), samples) and not has_size(
+            folder.unfinished_matrix(name), samples
+        ):
+            needed += matrix_bytes(samples) + TEMPLATE_BYTES * samples
+    free = shutil.disk_usage(folder.path).free
     if needed > free:
         raise InputError(
-            f"The run needs about {needed / 1e9:,.2f} GB, but {out} has {free / 1e9:,.2f} GB free."
+            f"The run needs about {needed / 1e9:,.2f} GB, but {folder} has {free / 1e9:,.2f} GB free."
         )
-
-
-def _places(out: Path, name: str) -> tuple[Path, Path]:
-    return out / "private" / "scores" / f"{name}.npy", out / CACHE / "scores" / f"{name}.npy"
 
 
 def score_all(
-    methods: Sequence[Method],
+    selection: Selection,
     templates: dict[str, Templates],
-    splits: Sequence[Split],
     contents: Sequence[str],
-    fused: bool,
-    out: Path,
+    wanted: Wanted,
+    draft: Draft,
     workers: Workers,
-) -> tuple[dict[str, Path], dict[str, np.ndarray]]:
-    """Each method's matrix, and the reason why each sample failed in it."""
-    failures = {method.name: templates[method.name].failures for method in methods}
-    cohort = np.zeros(len(contents), bool)
-    if fused:
-        working = np.logical_or.reduce([failures[name] == "" for name in fusion.MEMBERS])
-        cohort = fusion.pick_cohort(contents, working)
-        failures["fused"] = np.where(working, "", failures[fusion.MEMBERS[0]])
-    everyone = all((split.references & split.probes).all() for split in splits)
-
-    def wanted(usable: np.ndarray, cohort: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
-        cells = (rows[:, None] == columns) & everyone | cohort[columns]
-        for split in splits:
-            cells |= split.mask(rows, columns)
-        return cells & usable[rows, None] & usable[columns]
-
-    matrices, stacked = {}, out / STAGING / "templates.npy"
-    for method in methods:
-        own = templates[method.name]
-        cells = partial(wanted, own.failures == "", cohort & (method.name in fusion.MEMBERS))
-        matrices[method.name] = tiles.open_matrix(own.keys, *_places(out, method.name))
-        tiles.fill_matrix(matrices[method.name], partial(own.stack, stacked), method, cells, workers)
-        stacked.unlink(missing_ok=True)
-    if fused:
-        keys = np.array(
-            [digest(*each) for each in zip(*(templates[m].keys for m in fusion.MEMBERS), strict=True)], "S32"
+) -> dict[str, Scores]:
+    """The scores of each method and fusion, by name. `wanted` marks the cells that the protocol needs."""
+    cohorts = {}
+    for fusion in selection.fusions:
+        usable = np.logical_or.reduce([templates[member].usable for member in fusion.members])
+        cohorts[fusion] = pick_cohort(contents, usable)
+    scores = {}
+    for method in selection.methods:
+        served = [cohort for fusion, cohort in cohorts.items() if method.name in fusion.members]
+        scores[method.name] = score_method(
+            method, templates[method.name], _with(wanted, served), draft, workers
         )
-        matrices["fused"] = fusion.fuse(
-            [matrices[m] for m in fusion.MEMBERS], cohort, keys, _places(out, "fused")[1]
-        )
-    return matrices, failures
+    for fusion, cohort in cohorts.items():
+        scores[fusion.name] = _score_fusion(fusion, cohort, templates, scores, draft.folder)
+    return scores
+
+
+def _with(wanted: Wanted, cohorts: list[np.ndarray]) -> Wanted:
+    """A fusion also needs every sample's scores against its cohort."""
+
+    def cells(rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        needed = wanted(rows, columns)
+        for cohort in cohorts:
+            needed = needed | cohort[columns]
+        return needed
+
+    return cells
+
+
+def score_method(
+    method: Method, templates: Templates, wanted: Wanted, draft: Draft, workers: Workers
+) -> Scores:
+    """Score the wanted pairs of usable samples, apart from those that the folder has already."""
+    folder = draft.folder
+    usable = templates.usable
+    stacked = draft.file("templates.npy")
+
+    def cells(rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        return wanted(rows, columns) & usable[rows, None] & usable[columns]
+
+    matrix = open_matrix(templates.keys, folder.matrix(method.name), folder.unfinished_matrix(method.name))
+    fill_matrix(matrix, lambda: templates.stack(stacked), method, cells, workers)
+    stacked.unlink(missing_ok=True)
+    return Scores(matrix, templates.failures)
+
+
+def _score_fusion(
+    fusion: Fusion,
+    cohort: np.ndarray,
+    templates: dict[str, Templates],
+    scores: dict[str, Scores],
+    folder: RunFolder,
+) -> Scores:
+    members = [templates[name] for name in fusion.members]
+    keys = [digest(*parts) for parts in zip(*(member.keys for member in members), strict=True)]
+    matrices = [scores[name].matrix for name in fusion.members]
+    matrix = fuse(matrices, cohort, keys, folder.unfinished_matrix(fusion.name))
+    # A sample fails only if every member fails on it, and takes the first one's reason.
+    by_sample = zip(*(member.failures for member in members), strict=True)
+    return Scores(matrix, [failures[0] if all(failures) else None for failures in by_sample])

@@ -1,120 +1,88 @@
-"""Filling a score matrix on disk, tile by tile.
+"""Filling the missing cells of a score matrix, tile by tile. Only the main process writes."""
 
-A cell is NaN until it is final, so a matrix is its own record of progress and survives a kill at any
-point. Each sample's key follows the array in the same .npy file, where `numpy.load` does not look.
-"""
-
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
 from veinaudit.errors import InputError
-from veinaudit.runs.store import atomic
+from veinaudit.matching.bitslice import LANES
+from veinaudit.recognition.matrices import BAND, bands, map_matrix
+from veinaudit.recognition.method import Method
 from veinaudit.runs.workers import Workers
 
 Wanted = Callable[[np.ndarray, np.ndarray], np.ndarray]  # rows, columns -> the cells to score
-COLUMNS = 256  # the block of the bit-sliced kernel
-BAND = 256  # rows read at once. Each band maps the file afresh, so its pages do not stay resident.
+
+WIDTH = LANES  # the Miura kernel takes as long for fewer probes
+LOW_BAND = 64  # low tiles waste less along the diagonal,
+SMALL_MATRIX = 4096  # which matters below this many samples
 
 
-def open_matrix(keys: np.ndarray, finished: Path, unfinished: Path) -> Path:
-    """A matrix for these keys that holds every score already known from either file."""
-    known = {path: old for path in (finished, unfinished) if (old := stored_keys(path)) is not None}
-    for path, old in known.items():
-        if np.array_equal(old, keys):
-            return path
-    places = {}
-    for path, old in known.items():
-        position = {key: index for index, key in enumerate(old)}
-        places[path] = np.array([position.get(key, -1) for key in keys])
-
-    def band(rows: np.ndarray) -> np.ndarray:
-        scores = np.full((len(rows), len(keys)), np.nan, np.float32)
-        for path, place in places.items():
-            cells = np.ix_(place[rows] >= 0, place >= 0)
-            old = np.load(path, mmap_mode="r")[np.ix_(place[rows][place[rows] >= 0], place[place >= 0])]
-            scores[cells] = np.fmax(scores[cells], old)
-        return scores
-
-    return write_matrix(unfinished, keys, band)
+class Tile(NamedTuple):
+    # Lists, which Dask and joblib pass on as they are.
+    rows: list[int]
+    columns: list[int]
 
 
-def write_matrix(path: Path, keys: np.ndarray, band: Callable[[np.ndarray], np.ndarray]) -> Path:
-    """Write every byte now, so that a full disk is an error here and never a crash in a mapped page."""
-    with atomic(path) as file:
-        header = {"descr": "<f4", "fortran_order": False, "shape": (len(keys), len(keys))}
-        np.lib.format.write_array_header_1_0(file, header)
-        for rows in bands(len(keys)):
-            file.write(band(rows).astype("<f4").tobytes())
-        np.save(file, keys)
-    return path
+def fill_matrix(
+    path: Path, stack: Callable[[], Path], method: Method, wanted: Wanted, workers: Workers
+) -> None:
+    """Score the wanted cells that are missing. `stack` gives the templates' file, if any are needed."""
+    tiles = missing_tiles(path, wanted, method.symmetric)
+    if not tiles:
+        return
+    templates = str(stack().resolve())
+    tasks = [(method.match, templates, tile) for tile in tiles]
+    scored = workers.map(f"Matching {method.name}", _score_tile, tasks, holds_gil=not method.releases_gil)
+    for tile, scores in scored:
+        _write_tile(path, tile, scores, method, wanted)
 
 
-def bands(size: int, height: int = BAND) -> Iterator[np.ndarray]:
-    return (np.arange(first, min(first + height, size)) for first in range(0, size, height))
-
-
-def stored_keys(path: Path) -> np.ndarray | None:
-    try:
-        matrix = np.load(path, mmap_mode="r")
-        with path.open("rb") as file:
-            file.seek(matrix.offset + matrix.nbytes)
-            return np.load(file)
-    except (OSError, ValueError, EOFError):
-        return None
-
-
-def missing_tiles(path: Path, wanted: Wanted, symmetric: bool) -> list[tuple[list[int], list[int]]]:
-    """The rows and columns of tiles that cover the wanted cells which have no score yet."""
-    size, tiles = len(np.load(path, mmap_mode="r")), []
-    everyone = np.arange(size)
-    for rows in bands(size, 64 if size < 4096 else BAND):  # low tiles waste less along the diagonal
-        unknown = np.isnan(np.load(path, mmap_mode="r")[rows[0] : rows[-1] + 1])
-        missing = unknown & _cells(wanted, rows, everyone, symmetric)
-        fresh = unknown.all(axis=1)  # new images need every column, and old ones only the new columns
-        for group in (fresh, ~fresh):
-            needed = np.flatnonzero(missing[group].any(axis=0))
-            for first in range(0, len(needed), COLUMNS):
-                columns = needed[first : first + COLUMNS]
-                tiles.append((rows[group & missing[:, columns].any(axis=1)].tolist(), columns.tolist()))
+def missing_tiles(path: Path, wanted: Wanted, symmetric: bool) -> list[Tile]:
+    """Tiles that cover the wanted cells which have no score yet."""
+    size = len(map_matrix(path))
+    tiles = []
+    for rows in bands(size, LOW_BAND if size < SMALL_MATRIX else BAND):
+        unknown = np.isnan(map_matrix(path)[rows[0] : rows[-1] + 1])
+        missing = unknown & _cells(wanted, rows, np.arange(size), symmetric)
+        is_new = unknown.all(axis=1)  # new images need every column, and old ones only the new columns
+        for alike in (is_new, ~is_new):
+            needed = np.flatnonzero(missing[alike].any(axis=0))
+            for first in range(0, len(needed), WIDTH):
+                columns = needed[first : first + WIDTH]
+                lacking = alike & missing[:, columns].any(axis=1)
+                tiles.append(Tile(rows[lacking].tolist(), columns.tolist()))
     return tiles
 
 
 def _cells(wanted: Wanted, rows: np.ndarray, columns: np.ndarray, symmetric: bool) -> np.ndarray:
     """The wanted cells, without those that the mirror image of an upper cell will fill."""
     cells = wanted(rows, columns)
-    return cells & ~(wanted(columns, rows).T & (rows[:, None] > columns)) if symmetric else cells
+    if not symmetric:
+        return cells
+    mirrored = wanted(columns, rows).T & (rows[:, None] > columns)
+    return cells & ~mirrored
 
 
-def fill_matrix(path: Path, stack: Callable[[], Path], method: Any, wanted: Wanted, workers: Workers) -> None:
-    """Score the missing cells with `method.match`. `stack` gives the templates' file, if any are needed."""
-    tiles = missing_tiles(path, wanted, method.symmetric)
-    templates = str(stack().resolve()) if tiles else ""
-    tasks = [(method.match, templates, *tile) for tile in tiles]
-    # Built-in matchers, whose version is empty, release the GIL; a user's may not.
-    for tile, scores in workers.map(
-        f"Matching {method.name}", _score_tile, tasks, holds_gil=method.version != ""
-    ):
-        rows, columns = map(np.array, tile)
-        cells = _cells(wanted, rows, columns, method.symmetric)
-        if scores.shape != cells.shape or not np.isfinite(scores[cells]).all():
-            raise InputError(
-                f"The matcher of {method.name} must return a finite score for each reference and probe."
-            )
-        matrix = np.load(path, mmap_mode="r+")
-        r, c = np.nonzero(cells)
-        if method.symmetric:  # the mirror image first, as the cell itself is what marks a pair done
-            matrix[columns[c], rows[r]] = scores[cells]
-        matrix[rows[r], columns[c]] = scores[cells]
-
-
-def _score_tile(
-    match: Callable, templates: str, rows: list[int], columns: list[int]
-) -> tuple[tuple, np.ndarray]:
+def _score_tile(match: Callable, templates: str, tile: Tile) -> tuple[Tile, np.ndarray]:
     try:
         stack = np.asarray(np.load(templates, mmap_mode="r"))
     except FileNotFoundError:
         raise InputError("A worker cannot see the output folder. All workers must share it.") from None
-    return (rows, columns), np.asarray(match(stack[rows], stack[columns]), np.float32)
+    return tile, np.asarray(match(stack[tile.rows], stack[tile.columns]), np.float32)
+
+
+def _write_tile(path: Path, tile: Tile, scores: np.ndarray, method: Method, wanted: Wanted) -> None:
+    rows, columns = np.array(tile.rows), np.array(tile.columns)
+    cells = _cells(wanted, rows, columns, method.symmetric)
+    if scores.shape != cells.shape or not np.isfinite(scores[cells]).all():
+        raise InputError(
+            f"The matcher of {method.name} must return a finite score for each reference and probe."
+        )
+    down, across = np.nonzero(cells)
+    references, probes = rows[down], columns[across]
+    matrix = np.load(path, mmap_mode="r+")
+    if method.symmetric:  # the mirror image first, as the cell itself is what marks a pair done
+        matrix[probes, references] = scores[cells]
+    matrix[references, probes] = scores[cells]

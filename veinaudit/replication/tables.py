@@ -12,11 +12,12 @@ import numpy as np
 import pandas as pd
 
 from veinaudit.config.audit import AuditSettings
+from veinaudit.config.points import OperatingPoint
 from veinaudit.evaluation.cohort import CROSS, UNKNOWN, USUAL
-from veinaudit.evaluation.inference.intervals import Interval, quiet
-from veinaudit.evaluation.prose.findings import THREE
+from veinaudit.evaluation.inference.criteria import THREE_CRITERIA
+from veinaudit.evaluation.inference.intervals import Interval, allow_undefined
+from veinaudit.evaluation.inference.verdicts import verdicts
 from veinaudit.evaluation.prose.wording import listing, number, percent, select
-from veinaudit.evaluation.tables.differentials import verdicts
 
 METHODS = ("lbp", "mc", "pc", "sift")
 TERMS = {
@@ -30,20 +31,22 @@ YES, NO, OPEN, UNTESTED = "supported", "not supported", "inconclusive", "not tes
 Claim = dict[str, Any]
 
 
-def _table1(performance: pd.DataFrame, zfir: str) -> pd.DataFrame:
+def _table1(performance: pd.DataFrame, zfir: OperatingPoint) -> pd.DataFrame:
     stems = [
         "eer",
         "fnmr_at_fmr_0.01",
         "fnmr_at_fmr_0.001",
         "fnmr_at_fmr_0",
-        "fmr_at_" + zfir.replace("=", "_"),
+        "fmr_at_" + zfir.suffix,
     ]
     columns = [stem + end for stem in stems if stem in performance for end in ("", "_low", "_high")]
     return performance[["method", "genuine", "impostor", "failed_images", *columns]]
 
 
-@quiet
-def _gap_table(tables: dict[str, pd.DataFrame], point: str, settings: AuditSettings) -> pd.DataFrame:
+@allow_undefined
+def _gap_table(
+    tables: dict[str, pd.DataFrame], point: OperatingPoint, settings: AuditSettings
+) -> pd.DataFrame:
     if "gaps" not in tables:
         return pd.DataFrame(columns=["method", "operating_point", "attribute", "criterion", "metric", "gap"])
     gaps = select(tables["gaps"], operating_point=point, metric=list(TERMS), attribute=USUAL)
@@ -223,9 +226,9 @@ def _width_claim(table: pd.DataFrame) -> Claim:
 
 def _fairness_claims(tables: dict[str, pd.DataFrame], settings: AuditSettings) -> Iterator[Claim]:
     paper, table = settings.paper, tables["differentials"]
-    strict, loose = (table[table.operating_point == p] for p in (paper.strict_point, paper.zfir_point))
+    strict, loose = (select(table, operating_point=p) for p in (paper.strict_point, paper.zfir_point))
     young, old = f"up to {paper.age_cut:g}", f"over {paper.age_cut:g}"
-    for criterion, stated in zip(THREE, ("fails", "fails", "holds"), strict=True):
+    for criterion, stated in zip(THREE_CRITERIA, ("fails", "fails", "holds"), strict=True):
         yield _criterion_claim("Table 2", tables["table2"], criterion, stated)
     for method, published in (("mc", 4.2118), ("pc", 1.988)):
         rows = _oriented(strict[(strict.method == method) & (strict.metric == "fmr")], "female", "male")

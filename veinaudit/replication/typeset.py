@@ -5,11 +5,13 @@ from pathlib import Path
 
 import pandas as pd
 
+from veinaudit.config.points import OperatingPoint
 from veinaudit.evaluation.audit import Audit
 from veinaudit.evaluation.prose.wording import number, percent
+from veinaudit.outcomes import SYNTHETIC, texts
 from veinaudit.replication import figures as paper_figures
 from veinaudit.report import canvas
-from veinaudit.report.output import SYNTHETIC, Context, latex, markdown, write_table
+from veinaudit.report.output import Context, latex, markdown, write_table
 
 OTHER_DATA = "This is the analysis of Valdivia et al. on other data, not their numbers."
 OTHER_SETTINGS = "The paper's data set, but not its toolkit's settings, which could not be obtained."
@@ -68,13 +70,13 @@ def _limits(low: float, high: float) -> str:
     )
 
 
-def _error_rates(table: pd.DataFrame, zfir: str) -> Table:
+def _error_rates(table: pd.DataFrame, zfir: OperatingPoint) -> Table:
     headers = {
         "eer": ("EER", ""),
         "fnmr_at_fmr_0.01": ("FGR100", "FNMR at FMR 1%"),
         "fnmr_at_fmr_0.001": ("FGR1000", "FNMR at FMR 0.1%"),
         "fnmr_at_fmr_0": ("ZFGR", "FNMR at FMR 0"),
-        "fmr_at_" + zfir.replace("=", "_"): ("\N{TILDE OPERATOR}ZFIR", f"FMR at {zfir}"),
+        "fmr_at_" + zfir.suffix: ("\N{TILDE OPERATOR}ZFIR", f"FMR at {zfir}"),
     }
     headers = {name: header for name, header in headers.items() if name in table}
     rows = [
@@ -160,8 +162,6 @@ def _moments(table: pd.DataFrame) -> Table:
 
 
 def write(audit: Audit, out: Path, context: Context) -> None:
-    if "claims" not in audit.tables:
-        raise ValueError("write_paper needs the result of evaluate(..., paper=True)")
     tables, readings = audit.tables, audit.settings.paper
     status = f"{SYNTHETIC} " * context.synthetic + (OTHER_SETTINGS if context.plusvein else OTHER_DATA)
     note = f"{context.description} {status}"
@@ -170,7 +170,7 @@ def write(audit: Audit, out: Path, context: Context) -> None:
     cautions = (
         [f"Images that failed, and are in no rate: up to {failed}."] if pd.notna(failed) and failed else []
     )
-    cautions += [*audit.notes, *context.notes]
+    cautions += texts([*audit.notes, *context.notes])
     table_note = " ".join([note, *cautions])
     about = {
         "dataset": context.dataset,

@@ -8,7 +8,7 @@ from veinaudit.report.output import Context, write_table
 if TYPE_CHECKING:
     from veinaudit.evaluation.audit import Audit
 
-__all__ = ["Context", "write_paper", "write_report", "write_table"]
+__all__ = ["Context", "write_report", "write_table"]
 
 
 def write_report(audit: "Audit", out: Path, context: Context) -> None:
@@ -16,10 +16,3 @@ def write_report(audit: "Audit", out: Path, context: Context) -> None:
     from veinaudit.report import page  # matplotlib is slow to import
 
     page.write(audit, Path(out), context)
-
-
-def write_paper(audit: "Audit", out: Path, context: Context) -> None:
-    """Write out/paper, from the result of `evaluate(..., paper=True)`."""
-    from veinaudit.replication import typeset as paper
-
-    paper.write(audit, Path(out) / "paper", context)

@@ -11,6 +11,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from scipy.special import ndtri
 
+from veinaudit.config.points import OperatingPoint
 from veinaudit.evaluation.audit import Audit
 from veinaudit.evaluation.cohort import OVERALL
 from veinaudit.evaluation.prose.wording import number, percent, select
@@ -93,7 +94,7 @@ def draw_histograms(ax: Axes, audit: Audit, method: str) -> list[Patch]:
     return [Patch(color=colour, alpha=0.5, linewidth=0) for colour in KINDS.values()]
 
 
-def threshold_at(audit: Audit, method: str, point: str) -> float:
+def threshold_at(audit: Audit, method: str, point: OperatingPoint) -> float:
     return select(audit.tables["operating_points"], method=method, operating_point=point).threshold.iloc[0]
 
 
@@ -225,7 +226,7 @@ def sweep(audit: Audit) -> Figure | None:
                 ax.plot(x, y, line, color=colour, linewidth=width)
         exempt = rows.exception.isin(["trivial matcher", "no false matches"]).to_numpy()
         ax.fill_between(x, -5, np.where(exempt, 3, -5), step="mid", color="#e8e8e8", linewidth=0)
-        for threshold in x[rows.operating_point == audit.settings.main_point]:
+        for threshold in x[rows.operating_point == str(audit.settings.main_point)]:
             ax.axvline(threshold, color="black", linewidth=0.7)
         if len(working := x[~exempt]) > 1 and (reach := 0.25 * np.ptp(working)):
             ax.set_xlim(max(x.min(), working.min() - reach), min(x.max(), working.max() + reach))

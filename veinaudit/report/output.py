@@ -7,7 +7,8 @@ from pathlib import Path
 
 import pandas as pd
 
-SYNTHETIC = "Synthetic data: these results describe no real people."
+from veinaudit.outcomes import Note
+
 FORMULA = re.compile(r"\s*[=@]|\s*[+-](?![\d.]*$)|[\t\r]")
 LATEX = {
     **{mark: "\\" + mark for mark in "&%$#_{}"},
@@ -41,7 +42,7 @@ class Context:
     synthetic: bool = False
     protocol: str = ""
     pipeline: str = ""
-    notes: list[str] = field(default_factory=list)
+    notes: list[Note] = field(default_factory=list)
     extra_tables: dict[str, pd.DataFrame] = field(default_factory=dict)  # by title
     plusvein: bool = False  # the paper's own data set, PLUSVein-FV3
 

@@ -10,9 +10,10 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from veinaudit.evaluation.audit import Audit
 from veinaudit.evaluation.prose.wording import number, percent, point_name, select
+from veinaudit.outcomes import SYNTHETIC, texts
 from veinaudit.report import canvas
 from veinaudit.report.figures import ATTRIBUTES, FIGURES, GROUPS, METHODS
-from veinaudit.report.output import SYNTHETIC, Context, write_table
+from veinaudit.report.output import Context, write_table
 
 MAX_ROWS = 300
 CODES = ("metric", "criterion", "basis", "index")  # columns of our own identifiers, not of users' text
@@ -43,16 +44,16 @@ def view(table: pd.DataFrame, columns: dict[str, str] | None = None, **wanted: o
     for name, header in headers.items():
         rate = columns is not None and header.endswith("%")
         digits = 6 if "threshold" in str(name) else 3
-        texts = [_cell(value, rate, digits) for value in shown[name].tolist()]
+        shown_texts = [_cell(value, rate, digits) for value in shown[name].tolist()]
         if columns is not None and name in CODES:
-            texts = [" ".join(NAMES.get(word, word) for word in text.split("_")) for text in texts]
+            shown_texts = [" ".join(NAMES.get(w, w) for w in text.split("_")) for text in shown_texts]
         stem = f"{name}_" if f"{name}_low" in table else "" if name in ("value", "ratio") else None
-        limits = [""] * len(texts)
+        limits = [""] * len(shown_texts)
         if columns is not None and stem is not None and f"{stem}low" in table:
             ends = zip(shown[f"{stem}low"], shown[f"{stem}high"], strict=True)
             limits = ["" if pd.isna(a) else f"{_cell(a, rate, 2)} to {_cell(b, rate, 2)}" for a, b in ends]
         numeric = pd.api.types.is_numeric_dtype(table[name])
-        cells.append([(text, interval, numeric) for text, interval in zip(texts, limits, strict=True)])
+        cells.append([(text, interval, numeric) for text, interval in zip(shown_texts, limits, strict=True)])
     return {
         "headers": [
             (h.removesuffix("%") if columns else h, pd.api.types.is_numeric_dtype(table[n]))
@@ -100,6 +101,7 @@ def write(audit: Audit, out: Path, context: Context) -> None:
         settings=audit.settings,
         point=audit.settings.main_point,
         context=context,
+        notes=texts([*context.notes, *audit.notes]),
         images=images,
         synthetic=SYNTHETIC,
         most={"methods": METHODS, "attributes": ATTRIBUTES, "groups": GROUPS},

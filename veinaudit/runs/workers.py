@@ -12,9 +12,12 @@ from rich.progress import track
 from threadpoolctl import threadpool_limits
 
 from veinaudit.errors import InputError
-from veinaudit.runs.store import product_version
+from veinaudit.runs.digests import product_version
 
+ALL_CORES = -1
 PROCESSES_FROM = 24  # tasks; below this, starting processes costs more than the GIL does
+SCHEDULER_SECONDS = 10
+FIRST_WORKER_SECONDS = 600  # a batch queue may be slow to start one
 
 
 @dataclass(frozen=True)
@@ -27,42 +30,48 @@ class Workers:
         self, title: str, task: Callable, arguments: Sequence[tuple], holds_gil: bool = False
     ) -> Iterator[Any]:
         """Yield each task's result as it arrives, in any order."""
-        processes = holds_gil and self.jobs > 1 and len(arguments) >= PROCESSES_FROM
-        backend = "dask" if self.cluster else "loky" if processes else "threading"
-        if arguments:
-            with parallel_config(backend):
-                parallel = Parallel(
-                    -1 if self.cluster else self.jobs, return_as="generator_unordered", batch_size=1
-                )
-                results = parallel(delayed(_alone)(task, *each) for each in arguments)
-                yield from track(
-                    results, f"{title:<18}", len(arguments), console=Console(stderr=True), disable=self.quiet
-                )
+        if not arguments:
+            return
+        backend, jobs = "threading", self.jobs
+        if self.cluster:
+            backend, jobs = "dask", ALL_CORES
+        elif holds_gil and self.jobs > 1 and len(arguments) >= PROCESSES_FROM:
+            backend = "loky"
+        with parallel_config(backend):
+            parallel = Parallel(jobs, return_as="generator_unordered", batch_size=1)
+            results = parallel(delayed(_on_one_thread)(task, *each) for each in arguments)
+            console = Console(stderr=True)
+            yield from track(results, f"{title:<18}", len(arguments), console=console, disable=self.quiet)
 
     def side_by_side(self, *calls: Callable[[], None]) -> None:
         """Make a few slow calls that hold the GIL, on this machine."""
-        Parallel(self.jobs if len(calls) > 1 else 1, backend="loky")(delayed(call)() for call in calls)
+        jobs = self.jobs if len(calls) > 1 else 1
+        Parallel(jobs, backend="loky")(delayed(call)() for call in calls)
 
     def say(self, message: str) -> None:
         Console(stderr=True, quiet=self.quiet).print(message, markup=False, highlight=False)
 
 
-def _alone(task: Callable, *arguments: Any) -> Any:
+def _on_one_thread(task: Callable, *arguments: Any) -> Any:
     cv2.setNumThreads(1)  # the tasks are the one level of parallelism
     return task(*arguments)
 
 
 @contextmanager
-def hire(jobs: int | None, quiet: bool, scheduler: str | None = None) -> Iterator[Workers]:
-    if jobs is not None and jobs < 1 and jobs != -1:
+def start_workers(jobs: int | None, quiet: bool, scheduler: str | None = None) -> Iterator[Workers]:
+    """`jobs` cores, or a cluster. Meanwhile BLAS and OpenCV keep to one thread."""
+    if jobs is None or jobs == ALL_CORES:
+        jobs = cpu_count()
+    if jobs < 1:
         raise InputError("--jobs must be at least 1. Leave it out to use all cores.")
     with ExitStack() as stack:
         stack.enter_context(threadpool_limits(1))
         stack.callback(cv2.setNumThreads, cv2.getNumThreads())
         cv2.setNumThreads(1)
         if scheduler:
-            _check_cluster(stack.enter_context(_connect(scheduler)))
-        yield Workers(cpu_count() if jobs in (None, -1) else jobs, quiet, bool(scheduler))
+            client = stack.enter_context(_connect(scheduler))
+            _check_cluster(client)
+        yield Workers(jobs, quiet, cluster=bool(scheduler))
 
 
 def _connect(scheduler: str) -> Any:
@@ -71,14 +80,14 @@ def _connect(scheduler: str) -> Any:
     except ImportError:
         raise InputError("--scheduler needs Dask. Install veinaudit with its `cluster` extra.") from None
     try:
-        return Client(scheduler, timeout=10)
+        return Client(scheduler, timeout=SCHEDULER_SECONDS)
     except (OSError, ValueError) as error:
         raise InputError(f"Cannot reach a Dask scheduler at {scheduler}: {error}") from None
 
 
 def _check_cluster(client: Any) -> None:
     try:
-        client.wait_for_workers(1, timeout=600)
+        client.wait_for_workers(1, timeout=FIRST_WORKER_SECONDS)
         versions = set(client.run(_versions).values())
     except TimeoutError:
         raise InputError("No worker joined the Dask scheduler within ten minutes.") from None

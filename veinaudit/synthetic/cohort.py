@@ -7,86 +7,76 @@ import numpy as np
 import pandas as pd
 from scipy.special import gammaincinv
 
-from veinaudit.errors import InputError
-from veinaudit.runs.store import claim, publish
-from veinaudit.runs.workers import hire
 from veinaudit.synthetic.phantom import grow_finger, photograph
 
-WRITTEN = ("manifest.csv", "images")
 FINGERS = [f"{hand}_{finger}" for hand in ("left", "right") for finger in ("index", "middle", "ring")]
-FADING = 0.9  # the share of vein contrast lost between youth and old age, in logarithms, at age_effect 1
 
+# The cohort of Valdivia et al.: these shares, a mean age near 38, and about a quarter over 45.
+WOMEN = 0.4
+NON_EUROPEAN = 0.1
+YOUNGEST, OLDEST = 18, 85
+AGE_SHAPE, AGE_SCALE = 2.7, 7.5  # of the gamma distribution of the years past YOUNGEST
 
-def synth(
-    out: Path | str,
-    *,
-    people: int = 60,
-    fingers: int = 6,
-    samples: int = 4,
-    seed: int = 0,
-    age_effect: float = 1.0,
-    size: tuple[int, int] = (160, 288),
-    jobs: int | None = None,
-    quiet: bool = False,
-) -> Path:
-    """Write images and their manifest under `out`, and return the manifest's path.
-
-    Gender and region have no effect on the images, and age has none when `age_effect` is 0.
-    `size` is (rows, columns). The first half of each finger's samples is session 1.
-    """
-    if (
-        min(people, samples, fingers) < 1
-        or fingers > len(FINGERS)
-        or seed < 0
-        or not 0 <= age_effect < np.inf
-    ):
-        raise InputError(
-            "Give at least 1 person and sample, 1 to 6 fingers, and no negative seed or age effect."
-        )
-    out = Path(out)
-    cohort = draw_cohort(people, np.random.default_rng(seed))
-    manifest = cohort.merge(pd.DataFrame({"finger": FINGERS[:fingers]}), how="cross")
-    manifest = manifest.merge(pd.DataFrame({"sample": range(1, samples + 1)}), how="cross")
-    manifest["session"] = np.where(manifest["sample"] <= (samples + 1) // 2, 1, 2)
-    manifest["path"] = [f"images/{r.subject}/{r.finger}_{r.sample}.png" for r in manifest.itertuples()]
-    contrast = np.exp(-age_effect * FADING / (1 + np.exp((46 - cohort["age"]) / 3)))
-    with claim(out, WRITTEN) as staging, hire(jobs, quiet) as workers:
-        tasks = [
-            ([staging.resolve() / path for path in paths], samples, contrast[index], (seed, index), size)
-            for index, paths in enumerate(manifest["path"].to_numpy().reshape(people, -1))
-        ]
-        list(workers.map("Drawing fingers", _draw_person, tasks, holds_gil=True))
-        columns = ["path", "subject", "finger", "session", "sample", "age", "gender", "region"]
-        manifest[columns].assign(synthetic="yes").to_csv(staging / "manifest.csv", index=False)
-        publish(out, {}, WRITTEN)
-    return out / "manifest.csv"
+# The planted effect, which is invented: contrast falls along a logistic curve.
+FADING = 0.9  # the logarithm of the contrast lost between youth and old age, at age_effect 1
+FADING_AGE, FADING_YEARS = 46, 3  # the curve's middle and scale
+PERSONAL_SPREAD = 0.1  # of the logarithm of contrast, at one age
 
 
 def draw_cohort(people: int, rng: np.random.Generator) -> pd.DataFrame:
-    """60% men, 90% European, and about a quarter over 45.
+    """A row for each person, with their subject, age, gender and region.
 
     Gender and region are dealt evenly along the ages, or they would inherit the age effect by chance.
     """
     rank = np.arange(people)
-    ages = 18 + 7.5 * gammaincinv(2.7, (rank + rng.uniform(0.2, 0.8, people)) / people)
-    women, abroad = ((rank * share + rng.uniform()) % 1 < share for share in (0.4, 0.1))
-    cohort = pd.DataFrame(
+    quantiles = (rank + rng.uniform(0.2, 0.8, people)) / people
+    ages = YOUNGEST + AGE_SCALE * gammaincinv(AGE_SHAPE, quantiles)
+    women = _deal(people, WOMEN, rng)
+    abroad = _deal(people, NON_EUROPEAN, rng)
+    by_age = pd.DataFrame(
         {
-            "age": np.rint(np.minimum(ages, 85)).astype(int),
+            "age": np.rint(np.minimum(ages, OLDEST)).astype(int),
             "gender": np.where(women, "female", "male"),
             "region": np.where(abroad, "non-European", "European"),
         }
-    ).iloc[rng.permutation(people)]
-    return cohort.assign(subject=[f"synthetic{number + 1:03d}" for number in rank]).reset_index(drop=True)
+    )
+    cohort = by_age.iloc[rng.permutation(people)].reset_index(drop=True)
+    return cohort.assign(subject=[f"synthetic{number + 1:03d}" for number in rank])
 
 
-def _draw_person(
-    paths: list[Path], samples: int, contrast: float, seed: tuple[int, int], size: tuple[int, int]
+def _deal(people: int, share: float, rng: np.random.Generator) -> np.ndarray:
+    """Mark this share of a row of people, at even steps from a random start."""
+    return (np.arange(people) * share + rng.uniform()) % 1 < share
+
+
+def list_images(cohort: pd.DataFrame, fingers: int, samples: int) -> pd.DataFrame:
+    """The manifest, by person, finger and sample. The first half of each finger's samples is session 1."""
+    manifest = cohort.merge(pd.DataFrame({"finger": FINGERS[:fingers]}), how="cross")
+    manifest = manifest.merge(pd.DataFrame({"sample": range(1, samples + 1)}), how="cross")
+    manifest["session"] = np.where(manifest["sample"] <= (samples + 1) // 2, 1, 2)
+    manifest["path"] = [
+        f"images/{row.subject}/{row.finger}_{row.sample}.png" for row in manifest.itertuples()
+    ]
+    manifest["synthetic"] = "yes"
+    return manifest[
+        ["path", "subject", "finger", "session", "sample", "age", "gender", "region", "synthetic"]
+    ]
+
+
+def vein_contrast(age: np.ndarray, age_effect: float) -> np.ndarray:
+    """As a share of that in youth."""
+    return np.exp(-age_effect * FADING / (1 + np.exp((FADING_AGE - age) / FADING_YEARS)))
+
+
+def draw_person(
+    paths: list[list[Path]], contrast: float, seed: tuple[int, int], size: tuple[int, int]
 ) -> None:
+    """Write one person's images, whose `paths` are by finger and then by sample."""
     rng = np.random.default_rng(seed)
-    contrast = float(contrast * np.exp(rng.normal(0, 0.1)))
-    paths[0].parent.mkdir(parents=True, exist_ok=True)
-    for first in range(0, len(paths), samples):
+    contrast = float(contrast * np.exp(rng.normal(0, PERSONAL_SPREAD)))
+    for samples in paths:
         finger = grow_finger(rng, contrast)
-        for path in paths[first : first + samples]:
-            path.write_bytes(cv2.imencode(".png", photograph(finger, rng, size))[1].tobytes())
+        for path in samples:
+            _, encoded = cv2.imencode(".png", photograph(finger, rng, size))
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(encoded.tobytes())

@@ -1,173 +1,97 @@
-"""Error counts against the threshold, exact at every operating point, without holding the scores.
+"""Errors against the threshold, and the threshold of each operating point."""
 
-One pass picks bin edges among the observed scores, a second counts each group's scores in those bins,
-and a third reads out the few bins in which an operating point falls.
-"""
-
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from fractions import Fraction
 
 import numpy as np
-import pandas as pd
 
-from veinaudit.comparisons.trials import Pairs, Stream
-from veinaudit.config.audit import parse_point
-from veinaudit.errors import InputError
-from veinaudit.evaluation.cohort import OVERALL, Attribute
-from veinaudit.evaluation.counting import kernels
-from veinaudit.evaluation.counting.kernels import APART, GENUINE, IMPOSTOR
-from veinaudit.evaluation.inference.intervals import quiet
+from veinaudit.comparisons.pairs import GENUINE, IMPOSTOR
+from veinaudit.config.points import EER, Fixed, OperatingPoint
+from veinaudit.evaluation.inference.intervals import allow_undefined
+from veinaudit.evaluation.inference.rates import errors_allowed
 
-EDGES = 4096
+MARGIN = 1e-6  # relative; enough to stay below a score in single precision
 
 
 @dataclass(frozen=True)
 class Curve:
     thresholds: np.ndarray  # ascending; the first is below every score
     below: np.ndarray  # [IMPOSTOR or GENUINE, threshold]: scores that do not exceed it
-    moments: np.ndarray  # [IMPOSTOR or GENUINE, mean or standard deviation]
+
+    @staticmethod
+    def from_counts(scores: np.ndarray, counts: np.ndarray) -> "Curve":
+        """From how often each score occurs: [IMPOSTOR or GENUINE, score]. Scores may repeat."""
+        thresholds, place = np.unique(scores, return_inverse=True)
+        merged = [np.bincount(place, weights) for weights in counts]
+        return Curve(thresholds, np.cumsum(merged, axis=1).astype(np.int64))
 
     @property
-    def totals(self) -> np.ndarray:
-        return self.below[:, -1]
+    def impostors(self) -> int:
+        return int(self.below[IMPOSTOR, -1])
 
-    @quiet
-    def rates(self, thresholds: np.ndarray | float) -> tuple[np.ndarray, np.ndarray]:
-        """FMR and FNMR, at thresholds that the curve holds."""
-        below = self.below[:, np.maximum(np.searchsorted(self.thresholds, thresholds, "right") - 1, 0)]
-        impostors, genuines = self.totals
-        return (impostors - below[IMPOSTOR]) / impostors, below[GENUINE] / genuines
-
-    def quantiles(self, kind: int, shares: Sequence[float] | np.ndarray) -> np.ndarray:
-        """To the resolution of the bins."""
-        ranks = np.maximum(np.asarray(shares) * self.totals[kind], 1)
-        return np.append(self.thresholds, np.nan)[np.searchsorted(self.below[kind], ranks)]
-
-    def crossing(self, point: str) -> int:
-        """The first threshold at which FMR is low enough, FNMR is too high, or FNMR has reached FMR."""
-        kind, target = parse_point(point)
-        impostors, genuines = map(int, self.totals)
-        if kind == "eer":
-            return int(np.searchsorted(self.below[0] * float(genuines) + self.below[1] * float(impostors),
-                                       float(impostors) * genuines))  # fmt: skip
-        share = Fraction(str(target))  # in floating point, 0.29 * 100 is under 29
-        if kind == "fmr":
-            return int(np.searchsorted(self.below[IMPOSTOR], impostors - int(share * impostors)))
-        return int(np.searchsorted(self.below[GENUINE], int(share * genuines), "right"))
-
-    def threshold(self, point: str) -> float:
-        kind = parse_point(point)[0]
-        impostors, genuines = map(int, self.totals)
-        if (kind != "fnmr" and not impostors) or (kind != "fmr" and not genuines):
-            return np.nan
-        i = self.crossing(point)
-        if kind == "eer":
-            before, after = (
-                abs((impostors - int(x)) * genuines - int(y) * impostors) for x, y in self.below.T[[i - 1, i]]
-            )
-            i -= before <= after
-        return float(self.thresholds[i - (kind == "fnmr")])
+    @property
+    def genuines(self) -> int:
+        return int(self.below[GENUINE, -1])
 
     @property
     def eer(self) -> float:
-        return float(np.mean(self.rates(self.threshold("eer"))))
+        return float(np.mean(self.rates(self.threshold(EER))))
 
+    @allow_undefined
+    def rates(self, thresholds: np.ndarray | float) -> tuple[np.ndarray, np.ndarray]:
+        """FMR and FNMR, at thresholds that the curve holds."""
+        place = np.maximum(np.searchsorted(self.thresholds, thresholds, "right") - 1, 0)
+        false_matches = self.impostors - self.below[IMPOSTOR, place]
+        false_non_matches = self.below[GENUINE, place]
+        return false_matches / self.impostors, false_non_matches / self.genuines
 
-def weighted_curve(scores: np.ndarray, counts: np.ndarray, moments: np.ndarray) -> Curve:
-    """`counts` is [IMPOSTOR or GENUINE, score]."""
-    thresholds, index = np.unique(scores, return_inverse=True)
-    below = np.cumsum([np.bincount(index, weights) for weights in counts], axis=1)
-    return Curve(thresholds, below.astype(np.int64), moments)
+    def quantiles(self, kind: int, shares: Sequence[float] | np.ndarray) -> np.ndarray:
+        """To the resolution of the bins. NaN where there is no score of that kind."""
+        below = self.below[kind]
+        ranks = np.maximum(np.asarray(shares) * below[-1], 1)
+        return np.append(self.thresholds, np.nan)[np.searchsorted(below, ranks)]
+
+    def crossing(self, point: OperatingPoint) -> int:
+        """The first threshold at which FMR is low enough, FNMR is too high, or FNMR has reached FMR."""
+        if point.fixed is Fixed.FMR:
+            rejections = self.impostors - errors_allowed(point, self.impostors)
+            return int(np.searchsorted(self.below[IMPOSTOR], rejections))
+        if point.fixed is Fixed.FNMR:
+            allowed = errors_allowed(point, self.genuines)
+            return int(np.searchsorted(self.below[GENUINE], allowed, "right"))
+        # FNMR + (1 - FMR) >= 1, multiplied out. Floats, since the products can pass 2**63.
+        impostors, genuines = float(self.impostors), float(self.genuines)
+        rejected = self.below[IMPOSTOR] * genuines + self.below[GENUINE] * impostors
+        return int(np.searchsorted(rejected, impostors * genuines))
+
+    def threshold(self, point: OperatingPoint) -> float:
+        """The threshold of an EER, FMR or FNMR point. NaN if the pairs that it needs are lacking."""
+        if point.fixed is not Fixed.FNMR and not self.impostors:
+            return np.nan
+        if point.fixed is not Fixed.FMR and not self.genuines:
+            return np.nan
+        place = self.crossing(point)
+        if point.fixed is Fixed.FNMR:
+            place -= 1
+        if point.fixed is Fixed.EER and self._imbalance(place - 1) <= self._imbalance(place):
+            place -= 1
+        return float(self.thresholds[place])
+
+    def _imbalance(self, place: int) -> int:
+        """|FMR - FNMR| x impostors x genuines, in whole numbers so that a tie is exact."""
+        false_matches = self.impostors - int(self.below[IMPOSTOR, place])
+        false_non_matches = int(self.below[GENUINE, place])
+        return abs(false_matches * self.genuines - false_non_matches * self.impostors)
 
 
 def below_all(lowest: float) -> float:
-    return lowest - 1e-6 * max(1, abs(lowest))
+    """A threshold that even the lowest score passes."""
+    return lowest - MARGIN * max(1, abs(lowest))
 
 
-def find_bins(scores: np.ndarray, edges: np.ndarray) -> np.ndarray:
-    bins = np.empty(len(scores), np.int32)
-    kernels.find_bins(scores, edges, bins)
-    return bins
-
-
-def views(stream: Stream, pairs: Pairs, attributes: list[Attribute], both: bool) -> Iterator[Pairs]:
-    """The pairs as each attribute counts them. An unordered pair has no probe, so each side takes a turn."""
-    turned = pairs.mirrored() if stream.trials.symmetric and not both else pairs
-    return (pairs if attribute.name == OVERALL else turned for attribute in attributes)
-
-
-def _edges(stream: Stream) -> np.ndarray:
-    picked, counts = [], np.zeros(3, int)
-    tail = np.geomspace(1e-7, 0.1, EDGES // 16)
-    shares = np.concatenate([np.linspace(0, 1, EDGES // 4), tail, 1 - tail])
-    for pairs, _ in stream:
-        counts += [np.count_nonzero(pairs.kind == kind) for kind in (IMPOSTOR, GENUINE, APART)]
-        for kind, step in ((IMPOSTOR, 1 if stream.kept else 7), (GENUINE, 1)):  # any edges will do
-            if len(scores := np.sort(pairs.score[::step][pairs.kind[::step] == kind])):
-                picked.append(np.unique(scores[np.rint(shares * (len(scores) - 1)).astype(int)]))
-        if len(scores := pairs.score[pairs.kind != APART] if counts[APART] else pairs.score):
-            picked.append(np.array([scores.min(), scores.max()]))
-    if not counts[GENUINE]:
-        raise InputError("No genuine pair has a score. Error rates need two usable samples of one finger.")
-    if not counts[IMPOSTOR]:
-        hint = "Add --same-person-impostors to compare one person's different fingers."
-        why = hint if counts[APART] else "Error rates need usable samples of two people."
-        raise InputError(f"No impostor pair has a score. {why}")
-    edges = np.unique(np.concatenate(picked))
-    edges = edges[np.unique(np.linspace(0, len(edges) - 1, EDGES - 1).round().astype(int))]
-    return np.append(below_all(edges[0]), edges)
-
-
-@quiet
-def trace_curves(
-    stream: Stream,
-    attributes: list[Attribute],
-    both: bool,
-    points: Sequence[str],
-    group_points: Sequence[str],
-) -> list[list[Curve]]:
-    """A curve for each group: the first attribute's exact at `points`, the others' at `group_points`."""
-    edges = _edges(stream)
-    centre = edges[len(edges) // 2]
-    counts = [np.zeros((len(a.groups), 2, len(edges)), np.int64) for a in attributes]
-    sums = [np.zeros((len(a.groups), 2, 2)) for a in attributes]
-    for pairs, _ in stream:
-        bins = find_bins(pairs.score, edges)
-        for a, view in enumerate(views(stream, pairs, attributes, both)):
-            found = bins if view is pairs else np.append(bins, bins[pairs.kind != GENUINE])
-            kernels.add_histogram(tuple(view), found, attributes[a].codes, both, (counts[a], sums[a], centre))
-
-    wanted = [np.zeros((len(a.groups), len(edges)), bool) for a in attributes]
-    for a, histograms in enumerate(counts):
-        for g, histogram in enumerate(histograms):
-            rough = Curve(edges, histogram.cumsum(axis=1), sums[a][g])
-            for point in group_points if a else points:
-                wanted[a][g, min(rough.crossing(point), len(edges) - 1)] = True
-    needed = np.logical_or.reduce(np.concatenate(wanted))
-    changes = np.flatnonzero(np.append(needed[1:] != needed[:-1], True))  # few borders are quick to search
-    borders, needed = edges[changes], np.append(needed[changes], False)
-    inside: list[list[pd.Series]] = [[] for _ in attributes]
-    for pairs, _ in stream:
-        near = pairs.take(needed.take(find_bins(pairs.score, borders)) & (pairs.kind != APART))
-        for a, view in enumerate(views(stream, near, attributes, both)):
-            group = attributes[a].codes[view.other]
-            keep = wanted[a][group, find_bins(view.score, edges)]
-            if both:
-                keep &= attributes[a].codes[view.one] == group
-            # Ties can fill a bin with most of the scores, so count each value instead of listing it.
-            inside[a].append(pd.Series(view.score[keep] + 1j * (2 * group + view.kind)[keep]).value_counts())
-
-    curves: list[list[Curve]] = [[] for _ in attributes]
-    for a, histograms in enumerate(counts):
-        read = pd.concat(inside[a])
-        keys, times = read.index.to_numpy(complex), read.to_numpy()
-        for g, histogram in enumerate(histograms):
-            mine = keys.imag // 2 == g
-            exact = times[mine] * (keys.imag[mine] % 2 == [[IMPOSTOR], [GENUINE]])
-            n, (first, second) = histogram.sum(axis=1), sums[a][g].T
-            deviation = np.sqrt(np.maximum(second - first**2 / n, 0) / (n - 1))
-            moments = np.stack([centre + first / n, deviation], axis=1)
-            weights = np.hstack([histogram * ~wanted[a][g], exact])
-            curves[a].append(weighted_curve(np.append(edges, keys.real[mine]), weights, moments))
-    return curves
+def threshold_among(impostor_scores: np.ndarray, point: OperatingPoint) -> float:
+    """The threshold of an FMR point, from a few scores in memory."""
+    scores = np.append(below_all(impostor_scores.min()), impostor_scores)
+    counts = np.zeros((2, len(scores)))
+    counts[IMPOSTOR, 1:] = 1
+    return Curve.from_counts(scores, counts).threshold(point)

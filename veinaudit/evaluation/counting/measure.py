@@ -1,176 +1,194 @@
-"""Every pass over one method's scores. The tables are made from what this keeps."""
+"""Every pass over one method's scores, in order."""
 
-from collections.abc import Iterator
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy.special import ndtr
 
-from veinaudit.comparisons.trials import Stream, Trials
-from veinaudit.config.audit import AuditSettings, parse_point
+from veinaudit.comparisons.pairs import GENUINE, IMPOSTOR
+from veinaudit.comparisons.stream import Stream
+from veinaudit.comparisons.trials import ABSENT, Trials
+from veinaudit.config.audit import AuditSettings
+from veinaudit.config.points import EER, Fixed
 from veinaudit.errors import InputError
-from veinaudit.evaluation.cohort import Attribute, overall, split_by
-from veinaudit.evaluation.counting.curves import Curve, trace_curves, views
-from veinaudit.evaluation.counting.kernels import GENUINE, IMPOSTOR
+from veinaudit.evaluation.counting.curves import Curve
+from veinaudit.evaluation.counting.grouped import Grouped, GroupThresholds
+from veinaudit.evaluation.counting.groupings import Grouping, by_attribute, everybody, views
+from veinaudit.evaluation.counting.histograms import Distributions, trace_curves
+from veinaudit.evaluation.counting.label_checks import LabelChecks
+from veinaudit.evaluation.counting.people import PersonHistograms
 from veinaudit.evaluation.counting.searches import Searches
-from veinaudit.evaluation.counting.tallies import Meetings, Shuffleable, Tally
-from veinaudit.evaluation.inference.intervals import Rate
+from veinaudit.evaluation.counting.tallies import Meetings, Tally
+from veinaudit.evaluation.inference.people import PersonCounts
 
-# Columns of the rates, after the operating points: the ends of the referral band, then each group's own
-# threshold for its EER and for the common FMR target.
-BAND, OWN_EER, OWN_TARGET = (-4, -3), -2, -1
+SWEPT_SHARES = ndtr(np.linspace(-5, 5, 33))  # of each kind's scores: even steps along a DET curve
+REVERSED_BY = (0.03, 0.3)  # an EER this far above a half is not chance: with very many pairs, and with few
 
-Rows = dict[str, np.ndarray]
-Tables = Iterator[tuple[str, Rows]]  # rows for the named table
-
-
-@dataclass(frozen=True)
-class Grouped:
-    """One method by one attribute."""
-
-    method: str
-    attribute: Attribute
-    curves: list[Curve]
-    tally: Tally
-    fmr: Rate  # [group, threshold]
-    fnmr: Rate
-    unscored: np.ndarray  # [IMPOSTOR or GENUINE, group]
-    base_rate: np.ndarray  # the share of each group's pairs that are genuine
-
-    def table(self, before: dict[str, Any], **columns: Any) -> Rows:
-        """A row for each group (first axis) and whatever else the columns vary over (second axis)."""
-        names = {"group": self.attribute.groups[:, None], "subjects": self.attribute.sizes[:, None]}
-        return frame(method=self.method, **before, attribute=self.attribute.name, **names, **columns)
+Collector = PersonHistograms | Searches | LabelChecks
 
 
 @dataclass(frozen=True)
 class Measured:
+    """All that is kept of one method's scores. Thresholds are similarities."""
+
     method: str
     trials: Trials
-    points: np.ndarray
-    thresholds: np.ndarray  # of the points
-    sweep: np.ndarray  # the points' thresholds, then more that span the scores
-    fitted: Curve  # where the thresholds were fixed
-    development: Grouped | None
-    target: str  # the FMR that each group's own threshold aims at
-    by: list[Grouped]  # everybody first
-    shuffleable: Shuffleable
-    searches: Searches | None
+    settings: AuditSettings
+    thresholds: np.ndarray  # of `settings.points`
+    sweep: np.ndarray  # further thresholds, ascending, that span the scores
+    overall: Grouped
+    attributes: list[Grouped]
+    development: Grouped | None  # overall, on the split that fixed the thresholds
+    swept_counts: PersonCounts  # at `thresholds`, then at `sweep`
+    searches: Searches | None  # these two need named samples
+    label_checks: LabelChecks | None
+
+    @property
+    def groupings(self) -> list[Grouped]:
+        return [self.overall, *self.attributes]
+
+    @cached_property
+    def counts(self) -> PersonCounts:
+        """At the operating points."""
+        return self.swept_counts.at(slice(len(self.thresholds)))
+
+    def order(self, grouping: Grouping) -> np.ndarray:
+        """The people who take part, in the order that seeded draws start from."""
+        order = self.swept_counts.order(grouping.codes)
+        return order[grouping.codes[order] != ABSENT]
 
 
-def frame(**columns: Any) -> Rows:
-    """Rows from columns that broadcast against each other. Many small DataFrames would be slow."""
-    arrays = np.broadcast_arrays(*columns.values())
-    return {name: array.ravel() for name, array in zip(columns, arrays, strict=True)}
+class Traced(NamedTuple):
+    grouping: Grouping
+    distributions: Distributions
 
 
-def _check_direction(curve: Curve, trials: Trials) -> None:
-    chance = min(0.3, max(0.03, 1 / np.sqrt(curve.totals.min())))
-    if trials.foreign and curve.eer > 0.5 + chance:
-        advice = (
-            "If they are distances, where lower means more alike, add --distances or negate them"
-            if trials.sign > 0
-            else "They do not look like distances, so leave out --distances"
-        )
-        raise InputError(
-            f"The scores look reversed: impostor pairs come out more alike than genuine pairs. {advice}. "
-            "Otherwise check the labels."
-        )
+def measure(method: str, trials: Trials, labels: pd.DataFrame, settings: AuditSettings) -> Measured:
+    """Read one method's scores four times, and keep what the tables need.
 
-
-def _sweep(curve: Curve) -> np.ndarray:
-    """Thresholds that step evenly along a DET curve, and through the gap between the distributions."""
-    shares = ndtr(np.linspace(-5, 5, 33))
-    return np.unique(
-        [curve.thresholds[0], *curve.quantiles(IMPOSTOR, shares), *curve.quantiles(GENUINE, shares)]
-    )
-
-
-def count_groups(
-    method: str,
-    stream: Stream,
-    tallies: list[Tally],
-    curves: list[list[Curve]],
-    others: tuple[Shuffleable | Searches, ...] = (),
-) -> list[Grouped]:
-    """The last pass: counts by person. `others` are fed the same chunks."""
-    attributes, both = [tally.attribute for tally in tallies], tallies[-1].both
-    meetings = Meetings(len(stream.trials.subjects))
-    unscored = [np.zeros((3, len(a.groups)), int) for a in attributes]
-    for pairs, missing in stream:
-        new = meetings.first(pairs)
-        for tally, view in zip(tallies, views(stream, pairs, attributes, both), strict=True):
-            tally.add(view, new)
-        for a, view in enumerate(views(stream, missing, attributes, both)):
-            one, other = attributes[a].codes[view.one], attributes[a].codes[view.other]
-            keep = (one == other) | (not both)
-            np.add.at(unscored[a], (view.kind[keep], other[keep]), 1)
-        for collector in others:
-            collector.add(pairs)
-    grouped = []
-    for a, tally in enumerate(tallies):
-        fmr, fnmr = tally.fmr(), tally.fnmr()
-        if a:
-            fmr, fnmr = fmr.hidden(), fnmr.hidden()
-        genuine = fnmr.trials[:, 0] * (2 if a and stream.trials.symmetric and not both else 1)
-        base_rate = genuine / np.maximum(genuine + fmr.trials[:, 0], 1)
-        grouped.append(Grouped(method, tally.attribute, curves[a], tally, fmr, fnmr, unscored[a], base_rate))
-    return grouped
-
-
-def measure(
-    method: str,
-    trials: Trials,
-    labels: pd.DataFrame,
-    settings: AuditSettings,
-    *,
-    search: bool = True,
-    sweep: bool = True,
-) -> Measured:
-    attributes, both = split_by(labels, trials.subjects), settings.impostor_group == "both"
-    points = [*settings.points, *settings.referral_band]
-    target = settings.main_point if settings.main_point.startswith("fmr=") else "fmr=0.001"
-    fit = [point for point in (*points, "eer", target) if not point.startswith("threshold")]
-
-    def threshold(curve: Curve, point: str) -> float:
-        kind, value = parse_point(point)
-        if kind != "threshold":
-            return curve.threshold(point)
-        # In the scores' own precision, so that a score of 0.3 does not exceed a threshold of 0.3.
-        return trials.sign * float(trials.precision(value))
-
-    def tallies(attributes: list[Attribute], curves: list[list[Curve]]) -> list[Tally]:
-        rows = [[[*common, c.threshold("eer"), c.threshold(target)] for c in group] for group in curves]
-        return [
-            Tally(a, np.array(r), both or a is attributes[0]) for a, r in zip(attributes, rows, strict=True)
-        ]
-
+    Parameters
+    ----------
+    method : str
+    trials : Trials
+    labels : DataFrame
+        From `group_people`, with a row for each of `trials.subjects`.
+    settings : AuditSettings
+    """
     stream = Stream(trials, settings.same_person_impostors)
-    curves = trace_curves(stream, attributes, both, fit, ["eer", target])
-    fitted, development = curves[0][0], None
-    _check_direction(fitted, trials)
+    traced = _trace(stream, by_attribute(labels, trials, settings.impostor_group == "both"), settings)
+    [curve] = traced[0].distributions.curves
+    _refuse_reversed(curve, trials)
+
+    development = None
     if trials.development:
         earlier = Stream(trials.development, settings.same_person_impostors)
-        everybody = [overall(len(trials.development.subjects))]
-        [[fitted]] = trace_curves(earlier, everybody, True, fit, [])
-    common = [threshold(fitted, point) for point in points]
-    if trials.development:
-        [development] = count_groups(method, earlier, tallies(everybody, [[fitted]]), [[fitted]])
+        fitted = _trace(earlier, [], settings)
+        common = _common_thresholds(fitted[0].distributions.curves[0], trials, settings)
+        [development] = _count(earlier, fitted, common, settings, [])
+    else:
+        common = _common_thresholds(curve, trials, settings)
 
-    thresholds = np.array(common[:-2])
-    # Only the bins' edges are thresholds of every group's curve.
-    edges = _sweep(curves[0][0]) if sweep else np.empty(0)
-    for group in (curve for attribute in curves[1:] for curve in attribute):
-        edges = edges[np.isin(edges, group.thresholds)]
-    swept = np.append(thresholds, edges)
-    shuffleable = Shuffleable(len(trials.subjects), swept)
-    searches = Searches(trials, curves[0][0]) if search and trials.has_samples else None
-    others = (shuffleable, searches) if searches else (shuffleable,)
-    by = count_groups(method, stream, tallies(attributes, curves), curves, others)
-    shuffleable.finish(trials.symmetric)
-    names = np.array(settings.points, object)
+    thresholds, _ = common
+    sweep = _sweep(curve, traced)
+    people = PersonHistograms(len(trials.subjects), np.append(thresholds, sweep))
+    collectors: list[Collector] = [people]
+    searches = label_checks = None
+    if trials.has_samples:
+        searches = Searches(trials)
+        label_checks = LabelChecks(len(trials.person), curve)
+        collectors += [searches, label_checks]
+    overall, *attributes = _count(stream, traced, common, settings, collectors)
     return Measured(
-        method, trials, names, thresholds, swept, fitted, development, target, by, shuffleable, searches
+        method=method,
+        trials=trials,
+        settings=settings,
+        thresholds=thresholds,
+        sweep=sweep,
+        overall=overall,
+        attributes=attributes,
+        development=development,
+        swept_counts=people.finish(trials.direction),
+        searches=searches,
+        label_checks=label_checks,
     )
+
+
+def _trace(stream: Stream, attributes: list[Grouping], settings: AuditSettings) -> list[Traced]:
+    """The curves of everybody, then those of each attribute's groups."""
+    own_points = [EER, settings.common_fmr]
+    all_points = [*settings.points, *settings.referral_band, *own_points]
+    fitted_points = [point for point in all_points if point.fixed is not Fixed.THRESHOLD]
+    wanted = [(everybody(stream.trials), fitted_points)]
+    wanted += [(grouping, own_points) for grouping in attributes]
+    found = trace_curves(stream, wanted)
+    return [Traced(grouping, each) for (grouping, _), each in zip(wanted, found, strict=True)]
+
+
+def _refuse_reversed(curve: Curve, trials: Trials) -> None:
+    noise = 1 / np.sqrt(min(curve.impostors, curve.genuines))
+    if not trials.foreign or curve.eer <= 0.5 + np.clip(noise, *REVERSED_BY):
+        return
+    advice = "If they are distances, where lower means more alike, add --distances or negate them"
+    if trials.distances:
+        advice = "They do not look like distances, so leave out --distances"
+    raise InputError(
+        f"The scores look reversed: impostor pairs come out more alike than genuine pairs. {advice}. "
+        "Otherwise check the labels."
+    )
+
+
+def _common_thresholds(
+    curve: Curve, trials: Trials, settings: AuditSettings
+) -> tuple[np.ndarray, np.ndarray]:
+    """Those of the operating points, and those of the referral band's two ends."""
+    thresholds = []
+    for point in (*settings.points, *settings.referral_band):
+        if point.fixed is Fixed.THRESHOLD:
+            thresholds.append(trials.as_similarity(point.target))
+        else:
+            thresholds.append(curve.threshold(point))
+    at_points, at_band = np.split(np.array(thresholds), [len(settings.points)])
+    return at_points, at_band
+
+
+def _sweep(overall: Curve, traced: Sequence[Traced]) -> np.ndarray:
+    """Thresholds that step along a DET curve, and through the gap between the distributions."""
+    impostor = overall.quantiles(IMPOSTOR, SWEPT_SHARES)
+    genuine = overall.quantiles(GENUINE, SWEPT_SHARES)
+    sweep = np.unique([overall.thresholds[0], *impostor, *genuine])
+    # Only the bins' edges are thresholds of every group's curve.
+    for _, distributions in traced:
+        for curve in distributions.curves:
+            sweep = sweep[np.isin(sweep, curve.thresholds)]
+    return sweep
+
+
+def _count(
+    stream: Stream,
+    traced: Sequence[Traced],
+    common: tuple[np.ndarray, np.ndarray],
+    settings: AuditSettings,
+    collectors: Sequence[Collector],
+) -> list[Grouped]:
+    """The last pass: counts by person and group. The `collectors` are fed the same pairs."""
+    layouts = [GroupThresholds.of(each.distributions.curves, *common, settings.common_fmr) for each in traced]
+    tallies = [Tally(each.grouping, layout.values) for each, layout in zip(traced, layouts, strict=True)]
+    meetings = Meetings(len(stream.trials.subjects))
+    for scored, unscored in stream:
+        new = meetings.first(scored)
+        for view, alike in views(scored, tallies):
+            for tally in alike:
+                tally.add(view, new)
+        for view, alike in views(unscored, tallies):
+            for tally in alike:
+                tally.add_unscored(view)
+        for collector in collectors:
+            collector.add(scored)
+    return [
+        Grouped(each.grouping, each.distributions, tally, layout)
+        for each, tally, layout in zip(traced, tallies, layouts, strict=True)
+    ]

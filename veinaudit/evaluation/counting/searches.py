@@ -1,72 +1,91 @@
-"""Each sample's best matches: for identification rates, and for labels that the scores contradict."""
-
-from collections.abc import Iterator
+"""Each probe's search among all references, for the identification rates."""
 
 import numpy as np
+from numba import njit
 
-from veinaudit.comparisons.trials import Pairs, Trials, join
-from veinaudit.evaluation.counting import kernels
-from veinaudit.evaluation.counting.curves import Curve
-from veinaudit.evaluation.counting.kernels import GENUINE, IMPOSTOR
+from veinaudit.comparisons.pairs import GENUINE, IMPOSTOR, Pairs
+from veinaudit.comparisons.trials import Trials
 
 RANKS = (1, 5, 10)
-MAX_LISTED = 10_000
+# A list of sampled pairs holds no searches. These shares tell it from a full one with a few failures.
+MIN_SEARCHED = 0.9  # of other people's references, for a probe's search to be complete
+MIN_COMPLETE = 0.8  # of the probes that met anybody else
+MIN_MATED = 0.5  # of the probes that met their own finger
 
 
 class Searches:
-    def __init__(self, trials: Trials, curve: Curve) -> None:
-        n, self.trials = len(trials.person), trials
-        self.mate, self.stranger, self.own_best = np.full((3, n), -np.inf)
-        self.strangers = np.zeros(n, np.int64)
-        self.top, self.top_finger = np.full((n, max(RANKS)), -np.inf), np.full((n, max(RANKS)), -1, np.int32)
-        median, high, self.ordinary = curve.quantiles(IMPOSTOR, [0.5, 0.9, 0.99])
-        # As alike as a typical genuine pair, and beyond the impostors' tail (5 deviations, were it normal).
-        self.suspicious = max(curve.quantiles(GENUINE, [0.5])[0], np.nextafter(4 * high - 3 * median, np.inf))
-        self.suspects: list[Pairs] = []
-        self.suspect_count = 0
+    """Arrays have an entry for each sample, as a probe."""
+
+    def __init__(self, trials: Trials) -> None:
+        samples = len(trials.person)
+        self.trials = trials
+        self.best_mate = np.full(samples, -np.inf)
+        self.best_stranger = np.full(samples, -np.inf)
+        self.strangers = np.zeros(samples, np.int64)  # other people's references that it met
+        self.rival_scores = np.full((samples, max(RANKS)), -np.inf)  # of the best wrong fingers, best first
+        self.rival_fingers = np.full((samples, max(RANKS)), -1, np.int32)
 
     def add(self, pairs: Pairs) -> None:
-        out = (self.mate, self.stranger, self.strangers, self.top, self.top_finger)
-        kernels.add_searches(pairs.probe, pairs.reference, tuple(pairs), self.trials.finger, out)
-        if self.trials.symmetric:
-            kernels.add_searches(pairs.reference, pairs.probe, tuple(pairs), self.trials.finger, out)
-        mates = pairs.take((pairs.kind == GENUINE) & (pairs.reference != pairs.probe))
-        for side in (mates.reference, mates.probe):
-            np.maximum.at(self.own_best, side, mates.score)
-        found = pairs.take((pairs.score >= self.suspicious) & (pairs.kind != GENUINE))
-        self.suspect_count += len(found.score)
-        found = join([*self.suspects, found])
-        best = np.argsort(-found.score, kind="stable")[:MAX_LISTED]
-        self.suspects = [Pairs(*(column[best] for column in found))]
+        out = (self.best_mate, self.best_stranger, self.strangers, self.rival_scores, self.rival_fingers)
+        for probed in pairs.as_probed(self.trials.direction):
+            _add_searches(probed, self.trials.finger, out)
 
     def complete(self) -> np.ndarray:
-        """The probes that were compared with at least nine tenths of other people's references."""
+        """The probes that were compared with nearly all of other people's references."""
         trials = self.trials
-        enrolled = trials.references if trials.failed is None else trials.references & ~trials.failed
-        own = np.bincount(trials.person[enrolled], minlength=len(trials.subjects))
-        complete = trials.probes & (self.strangers >= 0.9 * (enrolled.sum() - own[trials.person]))
-        return complete & (self.strangers > 0)
+        enrolled = trials.references
+        if trials.failed is not None:
+            enrolled = enrolled & ~trials.failed
+        by_person = np.bincount(trials.person[enrolled], minlength=len(trials.subjects))
+        of_others = enrolled.sum() - by_person[trials.person]
+        return trials.probes & (self.strangers > 0) & (self.strangers >= MIN_SEARCHED * of_others)
+
+    def mated(self) -> np.ndarray:
+        """The complete searches in which the probe's own finger is enrolled."""
+        return self.complete() & np.isfinite(self.best_mate)
+
+    def are_representative(self) -> bool:
+        """Whether enough searches are complete for their rates to stand for the data."""
+        mated = self.mated().sum()
+        most_complete = self.complete().sum() >= MIN_COMPLETE * np.count_nonzero(self.strangers)
+        most_mated = mated >= MIN_MATED * np.isfinite(self.best_mate).sum()
+        return bool(mated and most_complete and most_mated)
 
     def ranks(self) -> np.ndarray:
         """Of each probe's own finger among the enrolled fingers. A tie counts against it."""
-        return 1 + (self.top >= self.mate[:, None]).sum(axis=1)
+        return 1 + (self.rival_scores >= self.best_mate[:, None]).sum(axis=1)
 
-    def unmatched(self) -> np.ndarray:
-        """Samples whose best genuine score is one that 1% of impostor pairs reach."""
-        return np.flatnonzero(np.isfinite(self.own_best) & (self.own_best <= self.ordinary))
 
-    def private_tables(self, method: str) -> Iterator[tuple[str, dict[str, np.ndarray]]]:
-        def describe(rows: np.ndarray, prefix: str) -> dict[str, np.ndarray]:
-            columns = {"row": rows, "subject": self.trials.subjects[self.trials.person[rows]]}
-            if self.trials.names is not None:
-                columns["name"] = self.trials.names[rows]
-            return {prefix + name: column for name, column in columns.items()}
+@njit(cache=True, nogil=True)
+def _add_searches(pairs: Pairs, finger: np.ndarray, out: tuple) -> None:
+    references, probes, reference_person, probe_person, scores, kind = pairs
+    best_mate, best_stranger, strangers, rival_scores, rival_fingers = out
+    last = rival_scores.shape[1] - 1
+    for i in range(len(scores)):
+        probe = probes[i]
+        score = scores[i]
+        if kind[i] == GENUINE and probe != references[i]:
+            best_mate[probe] = max(best_mate[probe], score)
+        if kind[i] != IMPOSTOR:
+            continue
+        if reference_person[i] != probe_person[i]:
+            best_stranger[probe] = max(best_stranger[probe], score)
+            strangers[probe] += 1
+        if score > rival_scores[probe, last]:
+            _enter_rival(rival_scores[probe], rival_fingers[probe], score, finger[references[i]])
 
-        [pairs], rows, sign = self.suspects, self.unmatched(), self.trials.sign
-        sides = {**describe(pairs.reference, "reference_"), **describe(pairs.probe, "probe_")}
-        yield (
-            "suspect_pairs",
-            {"method": np.full(len(pairs.score), method), **sides, "score": sign * pairs.score},
-        )
-        best = {"best_genuine_score": sign * self.own_best[rows]}
-        yield "unmatched_samples", {"method": np.full(len(rows), method), **describe(rows, ""), **best}
+
+@njit(cache=True, nogil=True)
+def _enter_rival(scores: np.ndarray, fingers: np.ndarray, score: float, finger: int) -> None:
+    """Keep a ranking in which each finger has the score of its best sample."""
+    place = 0
+    while place < len(scores) - 1 and fingers[place] != finger:
+        place += 1
+    if score <= scores[place]:
+        return
+    while place > 0 and scores[place - 1] < score:
+        scores[place] = scores[place - 1]
+        fingers[place] = fingers[place - 1]
+        place -= 1
+    scores[place] = score
+    fingers[place] = finger

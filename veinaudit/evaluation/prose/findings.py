@@ -1,4 +1,4 @@
-"""The audit's results in plain sentences. Each is read off the tables."""
+"""The findings: the gate, accuracy, gaps between groups, the criteria, and who is scarce."""
 
 from collections.abc import Iterator
 
@@ -6,206 +6,153 @@ import numpy as np
 import pandas as pd
 
 from veinaudit.config.audit import AuditSettings
+from veinaudit.config.points import OperatingPoint
 from veinaudit.evaluation.cohort import CROSS, MIN_PEOPLE
+from veinaudit.evaluation.prose.conflict import conflict_findings
 from veinaudit.evaluation.prose.wording import listing, number, percent, point_name, select, span
+from veinaudit.outcomes import Gate
 
 HARM = {"fmr": ("wrongly accepted", "impostor"), "fnmr": ("wrongly rejected", "genuine")}
-THREE = ("equalised_odds", "statistical_parity", "predictive_parity")
-MOST = 6  # sentences about single attributes; the tables hold the rest
+MOST_ATTRIBUTES = 6  # that get a sentence without an alarm; the tables hold the rest
+MOST_SMALL_GROUPS = 5
+WORTH_A_LOOK = 0.5  # a corrected p under this is named, though chance may explain it
 
 
-def _accuracy(tables: dict[str, pd.DataFrame], point: str) -> str:
-    rows = tables["operating_points"]
-    rows = rows[(rows.operating_point == point) & (rows.split != "development")].sort_values("hter")
-    best, worst = rows.iloc[0], rows.iloc[-1]
-    who = f"the most accurate method, {best.method}," if len(rows) > 1 else "the matcher"
+def findings(tables: dict[str, pd.DataFrame], settings: AuditSettings, gate: Gate) -> list[str]:
+    """A few plain sentences on the main operating point, the most important first."""
+    point = settings.main_point
+    sentences = []
+    if settings.max_ratio is not None:
+        sentences.append(_gate(tables["gate"], gate, settings.max_ratio))
+    sentences.append(_accuracy(tables["operating_points"], point))
+    sentences += _differences(select(tables["differentials"], operating_point=point), settings.band)
+    if "impossibility" in tables:
+        sentences += conflict_findings(tables, point)
+    sentences += _small_groups(tables["cohort"])
+    return sentences
+
+
+def _gate(parts: pd.DataFrame, gate: Gate, max_ratio: float) -> str:
+    beyond = f"more than {number(max_ratio)} times another's"
+    if gate is Gate.FAILED:
+        over = select(parts, outcome="over the limit")
+        where = listing(over.metric.str.upper() + " by " + over.attribute)
+        return f"Release gate failed: a group's error rate is shown to be {beyond} ({where})."
+    if gate is Gate.PASSED:
+        return f"Release gate passed: no group's error rate is {beyond}."
+    unsettled = len(select(parts, outcome="cannot tell"))
+    if parts.empty:
+        why = "there are no two groups to compare"
+    elif unsettled:
+        why = f"{unsettled} of {len(parts)} comparisons are too uncertain"
+    else:
+        why = "there are groups too small to compare"
+    return f"Release gate undecided: the data cannot tell whether a group's error rate is {beyond} ({why})."
+
+
+def _accuracy(operating_points: pd.DataFrame, point: OperatingPoint) -> str:
+    methods = select(operating_points, operating_point=point, split=["all", "evaluation"]).sort_values("hter")
+    best, worst = methods.iloc[0], methods.iloc[-1]
+    who = f"the most accurate method, {best.method}," if len(methods) > 1 else "the matcher"
+    fnmr = span(best.fnmr, best.fnmr_low, best.fnmr_high)
+    fmr = span(best.fmr, best.fmr_low, best.fmr_high)
     text = (
-        f"At {point_name(point)}, {who} wrongly rejects {span(best.fnmr, best.fnmr_low, best.fnmr_high)} of "
-        f"genuine pairs and wrongly accepts {span(best.fmr, best.fmr_low, best.fmr_high)} of impostor pairs."
+        f"At {point_name(point)}, {who} wrongly rejects {fnmr} of genuine pairs and wrongly accepts {fmr} "
+        "of impostor pairs."
     )
-    if len(rows) > 1:
+    if len(methods) > 1:
         text += f" The least accurate, {worst.method}, wrongly rejects {percent(worst.fnmr)}."
-    if not rows.resolved.all():
+    if not methods.resolved.all():
         text += " There are too few pairs to resolve that target, so the threshold allows no such error."
     return text
 
 
-def _gap(row: pd.Series, methods: int, with_ratio: bool = True) -> str:
-    """One comparison, with the worse-off group first."""
-    names, values, limits = (
-        [row.group, row.versus],
-        [row.value, row.versus_value],
-        [row.ratio, row.low, row.high],
-    )
-    verb, kind = HARM[row.metric]
-    if row.ratio < 1:
-        with np.errstate(divide="ignore"):
-            names, values, limits = (
-                names[::-1],
-                values[::-1],
-                list(1 / np.array([row.ratio, row.high, row.low])),
-            )
-    text = (
-        f"with {row.method}, "
-        * (methods > 1)
-        + f"the group '{names[0]}' is {verb} in {percent(values[0])} of its "
-        f"{kind} pairs and '{names[1]}' in {percent(values[1])}"
-    )
-    if with_ratio and np.isfinite(limits[0]):
-        text += f", a ratio of {span(limits[0], limits[1], limits[2], rate=False)}"
-    return text
-
-
-def _attribute(name: str, rows: pd.DataFrame, band: tuple[float, float]) -> str:
-    band_text, methods = f"{number(band[0])} to {number(band[1])}", rows.method.nunique()
-    if len(alarms := rows[rows.alarm]):
-        shown = alarms.assign(size=np.fmax(alarms.low, 1 / alarms.high), open=alarms.verdict != "disparate")
-        shown = shown.sort_values(["open", "size", "p_adjusted"], ascending=[True, False, True])
-        row, *other = (clearest for _, clearest in shown.drop_duplicates("metric").iterrows())
-        size = {
-            "disparate": f"The gap is shown to lie outside the band of {band_text}.",
-            "equivalent": f"The gap is real but small: it lies within the band of {band_text}.",
-            "inconclusive": "The difference is real, but its size is inconclusive: "
-            f"it may lie within the band of {band_text}.",
-        }[row.verdict]
-        among = f" for {listing(alarms.method)}" if methods > 1 else ""
-        case = _gap(row, methods)
-        also = "".join(f" The other error differs too: {_gap(r, methods, False)}." for r in other)
-        return f"Error rates differ by {name}{among} (an alarm). The clearest case: {case}. {size}{also}"
-    if (rows.verdict == "equivalent").all():
-        return f"Error rates are equivalent across {name}: every ratio is shown to lie within {band_text}."
-    needed = rows.people_needed.dropna()
-    more = (
-        f" Settling a typical comparison would take about {needed.quantile(0.5, 'lower'):,.0f} people."
-        if len(needed)
-        else ""
-    )
-    nearest = rows.sort_values("p_value").iloc[0]
-    if nearest.p_adjusted < 0.5:  # worth a look with more data, though chance may explain it
-        more = f" The nearest to an alarm: {_gap(nearest, methods)}.{more}"
-    return f"No difference by {name} was detected, but nor are the groups shown to fare alike.{more}"
-
-
-def conclusions(tables: dict[str, pd.DataFrame], settings: AuditSettings) -> list[str]:
-    """A sentence for each row of the impossibility table."""
-    criteria, gaps = (
-        select(tables[name], operating_point=settings.main_point) for name in ("criteria", "gaps")
-    )
-    criteria = criteria[(criteria.basis == "observed") & criteria.criterion.isin(THREE)]
-    held = criteria[criteria.by_ratio == "holds"].groupby(["method", "attribute"]).criterion.agg(list)
-    acceptance = gaps[gaps.metric == "acceptance"].set_index(["method", "attribute"])
-    sentences = []
-    for row in tables["impossibility"].itertuples():
-        key = (row.method, row.attribute)
-        if np.isnan(row.absolute):
-            text = "the matcher is an exception: at every threshold it is trivial or makes no false match"
-        elif row.equal_base_rates:
-            text = "the groups have equal base rates, so the three criteria need not conflict"
-        else:
-            text = "the three criteria conflict" if row.conflict else "the three criteria nearly agree"
-        if not np.isnan(row.absolute):
-            text += ". Even so, " if row.equal_base_rates else ": "
-            text += (
-                f"no working threshold brings all their gaps under {percent(row.relative, 2)}"
-                if np.isfinite(row.relative)
-                else "at every working threshold, some group has an error rate of 0 and another does not"
-            )
-            text += f" (under {number(100 * row.absolute, 2)} percentage points, as differences)"
-        names = [name.replace("_", " ") for name in held.get(key, [])]
-        text += f". At {settings.main_point}, {listing(names) or 'none of them'} "
-        text += f"{'fall' if len(names) > 1 else 'falls'} within the band"
-        gap = acceptance.loc[key]
-        if np.isfinite(gap.ratio) and gap.ratio > 1 + settings.tolerance and gap.mainly:
-            text += f", and the acceptance gap of {percent(gap.ratio - 1, 2)} is mainly due to {gap.mainly}"
-        sentences.append(f"For {row.method} by {row.attribute}, {text}.")
-    return sentences
-
-
-def _conflict(tables: dict[str, pd.DataFrame], point: str) -> Iterator[str]:
-    rows = tables["impossibility"]
-    if len(clash := rows[rows.conflict & ~rows.attribute.str.contains(CROSS)]):
-        forced = clash.groupby("attribute", sort=False).forced_gap.min()
-        sizes = listing(f"{percent(gap, 2)} by {name}" for name, gap in forced.items())
+def _differences(differentials: pd.DataFrame, band: tuple[float, float]) -> Iterator[str]:
+    """A sentence or two for each attribute, those with an alarm first."""
+    tested = differentials.dropna(subset="p_adjusted")
+    if tested.empty:
         yield (
-            "The three fairness criteria (equalised odds, statistical parity, predictive parity) conflict: "
-            "no working threshold meets them all. Genuine pairs make up a different share of each group's "
-            f"pairs, which alone forces a gap of {sizes}."
-        )
-    elif rows.equal_base_rates.all():
-        yield "Every group has the same share of genuine pairs, so the fairness criteria need not conflict."
-    gaps = select(tables["gaps"], operating_point=point, metric="acceptance")
-    heads = (gaps.mainly == "head count").groupby(gaps.attribute).mean()
-    if names := listing(name for name in clash.attribute if heads[name] > 0.5):
-        most = "" if heads[clash.attribute].min() == 1 or rows.method.nunique() == 1 else "For most methods, "
-        text = f"{most}the gap in the share of pairs accepted by {names} is mainly due to head count."
-        yield text[0].upper() + text[1:]
-
-
-def _gate(rows: pd.DataFrame, status: int, limit: float) -> str:
-    times = f"{number(limit)} times"
-    if status == 3:
-        over = rows[rows.outcome == "over the limit"]
-        where = listing(over.metric.str.upper() + " by " + over.attribute)
-        return (
-            f"Release gate failed: a group's error rate is shown to be more than {times} another's ({where})."
-        )
-    if status == 0:
-        return f"Release gate passed: no group's error rate is more than {times} another's."
-    unsettled = (rows.outcome == "cannot tell").sum()
-    why = (
-        f"{unsettled} of {len(rows)} comparisons are too uncertain"
-        if unsettled
-        else "there are groups too small to compare"
-    )
-    return (
-        f"Release gate undecided: the data cannot tell whether a group's error rate is more than {times} "
-        f"another's ({why if len(rows) else 'there are no two groups to compare'})."
-    )
-
-
-def findings(tables: dict[str, pd.DataFrame], settings: AuditSettings, gate: int) -> list[str]:
-    point, table = settings.main_point, tables["differentials"]
-    sentences = [] if settings.max_ratio is None else [_gate(tables["gate"], gate, settings.max_ratio)]
-    sentences.append(_accuracy(tables, point))
-    rows = table[(table.operating_point == point) & table.p_adjusted.notna()]
-    attributes = sorted(rows.groupby("attribute", sort=False), key=lambda item: not item[1].alarm.any())
-    alarms = set(rows.attribute[rows.alarm])
-    for i, (name, part) in enumerate(attributes):
-        if name in alarms and CROSS in name and alarms & set(name.split(CROSS)):
-            sentences.append(f"Error rates also differ by {name}, which overlaps with the above.")
-        elif name in alarms or (i < MOST and CROSS not in name):
-            sentences.append(_attribute(name, part, settings.band))
-    if rows.empty:
-        sentences.append(
             f"No groups were compared: that takes two groups of at least {MIN_PEOPLE} people. "
             "These results say nothing about fairness."
         )
-    if "impossibility" in tables:
-        sentences += _conflict(tables, point)
-    cohort = tables["cohort"]
-    few = cohort[cohort.under_10_percent]
-    if len(few := few[~few.attribute.str.contains(CROSS)]):
-        names = listing((f"'{row.group}' ({row.subjects})" for row in few.itertuples()), 5)
-        sentences.append(f"Some groups hold under 10% of the people, so less is known about them: {names}.")
-    return sentences
+    band_text = f"{number(band[0])} to {number(band[1])}"
+    alarmed = set(tested.attribute[tested.alarm])
+    attributes = sorted(tested.attribute.unique(), key=lambda attribute: attribute not in alarmed)
+    for place, attribute in enumerate(attributes):
+        comparisons = select(tested, attribute=attribute)
+        crossed = CROSS in attribute
+        if attribute not in alarmed:
+            if place < MOST_ATTRIBUTES and not crossed:
+                yield _no_alarm(attribute, comparisons, band_text)
+        elif crossed and alarmed & set(attribute.split(CROSS)):
+            yield f"Error rates also differ by {attribute}, which overlaps with the above."
+        else:
+            yield _alarm(attribute, comparisons, band_text)
 
 
-def cautions(tables: dict[str, pd.DataFrame]) -> Iterator[str]:
-    """What was left out of the rates, or casts doubt on them."""
-    for row in tables["performance"].itertuples():
-        if lost := row.unscored_genuine + row.unscored_impostor:
-            yield (
-                f"{row.method}: {lost:,} pairs have no score, {row.unscored_genuine:,} of them genuine. "
-                "They are counted as failures, apart from the error rates."
-            )
-    points = tables["operating_points"]
-    if len(unresolved := points[~points.resolved]):
-        yield (
-            f"There are too few pairs to resolve {listing(unresolved.operating_point)}: "
-            "the threshold there is the one that allows no such error."
+def _alarm(attribute: str, comparisons: pd.DataFrame, band_text: str) -> str:
+    several = comparisons.method.nunique() > 1
+    alarms = comparisons[comparisons.alarm]
+    ranked = alarms.assign(
+        disparate=alarms.verdict == "disparate",
+        least_gap=np.fmax(alarms.low, 1 / alarms.high),
+    ).sort_values(["disparate", "least_gap", "p_adjusted"], ascending=[False, False, True])
+    clearest, *other_error = (row for _, row in ranked.drop_duplicates("metric").iterrows())
+    size = {
+        "disparate": f"The gap is shown to lie outside the band of {band_text}.",
+        "equivalent": f"The gap is real but small: it lies within the band of {band_text}.",
+        "inconclusive": "The difference is real, but its size is inconclusive: "
+        f"it may lie within the band of {band_text}.",
+    }
+    among = f" for {listing(alarms.method)}" if several else ""
+    text = (
+        f"Error rates differ by {attribute}{among} (an alarm). "
+        f"The clearest case: {_gap(clearest, several)}. {size[clearest.verdict]}"
+    )
+    for row in other_error:
+        text += f" The other error differs too: {_gap(row, several, with_ratio=False)}."
+    return text
+
+
+def _no_alarm(attribute: str, comparisons: pd.DataFrame, band_text: str) -> str:
+    if (comparisons.verdict == "equivalent").all():
+        return (
+            f"Error rates are equivalent across {attribute}: every ratio is shown to lie within {band_text}."
         )
-    if "data_checks" in tables and (suspects := tables["data_checks"].suspect_pairs.max()):
-        yield (
-            f"Impostor pairs that score like two samples of one finger: up to {suspects:,} for one method. "
-            "Check their labels (listed under private/), since one wrong label can ruin the low-FMR figures."
+    text = f"No difference by {attribute} was detected, but nor are the groups shown to fare alike."
+    nearest = comparisons.sort_values("p_value").iloc[0]
+    if nearest.p_adjusted < WORTH_A_LOOK:
+        text += f" The nearest to an alarm: {_gap(nearest, comparisons.method.nunique() > 1)}."
+    needed = comparisons.people_needed.dropna()
+    if len(needed):
+        text += (
+            f" Settling a typical comparison would take about {needed.quantile(0.5, 'lower'):,.0f} people."
         )
+    return text
+
+
+def _gap(row: pd.Series, name_method: bool, with_ratio: bool = True) -> str:
+    """One comparison, with the worse-off group first."""
+    worse, better = (row.group, row.value), (row.versus, row.versus_value)
+    ratio, low, high = row.ratio, row.low, row.high
+    if ratio < 1:
+        worse, better = better, worse
+        with np.errstate(divide="ignore"):
+            ratio, low, high = 1 / np.array([ratio, high, low])
+    harm, kind = HARM[row.metric]
+    text = (
+        f"the group '{worse[0]}' is {harm} in {percent(worse[1])} of its {kind} pairs "
+        f"and '{better[0]}' in {percent(better[1])}"
+    )
+    if name_method:
+        text = f"with {row.method}, {text}"
+    if with_ratio and np.isfinite(ratio):
+        text += f", a ratio of {span(ratio, low, high, rate=False)}"
+    return text
+
+
+def _small_groups(cohort: pd.DataFrame) -> Iterator[str]:
+    small = cohort[cohort.under_10_percent & ~cohort.attribute.str.contains(CROSS)]
+    if len(small):
+        names = listing((f"'{row.group}' ({row.subjects})" for row in small.itertuples()), MOST_SMALL_GROUPS)
+        yield f"Some groups hold under 10% of the people, so less is known about them: {names}."

@@ -1,85 +1,78 @@
 """Can equalised odds, statistical parity and predictive parity hold at any one threshold?"""
 
+from collections.abc import Iterator
+
 import numpy as np
 
-from veinaudit.config.audit import AuditSettings
-from veinaudit.evaluation.counting.measure import Measured, Tables, frame
-from veinaudit.evaluation.tables.criteria import comparable, outcomes, pooled, shuffled, spread
-from veinaudit.evaluation.tables.rates import group_curves
+from veinaudit.evaluation.inference.criteria import forced_gap, is_trivial, spread
+from veinaudit.evaluation.tables.rows import Rows, point_names, rows
+from veinaudit.evaluation.tables.stated import StatedGroups
 
-TRIVIAL = 0.1  # a matcher is trivial where it accepts genuine pairs hardly more often than impostors
-SHUFFLES = 21
+SCALES = ("absolute", "relative")
 
 
-def smallest_tolerance(fmr: np.ndarray, fnmr: np.ndarray, base: np.ndarray) -> np.ndarray:
-    """[absolute or relative, ...]: the widest gap in any of the three criteria. Groups are the first axis."""
-    values = outcomes(fmr, fnmr, base)
-    gap, times = np.max([spread(values[name]) for name in ("fmr", "fnmr", "acceptance", "ppv")], axis=0)
-    return np.stack([gap, times - 1])
+def _tolerance_columns(groups: StatedGroups) -> dict[str, np.ndarray]:
+    columns = {}
+    for scale in SCALES:
+        for basis, tolerances in groups.sweep.tolerances.items():
+            name = scale if basis == "observed" else f"{basis}_{scale}"
+            columns[name] = tolerances[scale]
+    return columns
 
 
-def sweep(m: Measured, settings: AuditSettings) -> Tables:
-    n, order = len(m.points), np.argsort(m.sweep, kind="stable")
-    for by in m.by[1:]:
-        if len(groups := comparable(by)) < 2:
-            continue
-        curves = group_curves(by, m.sweep[n:])
-        fmr, fnmr = (
-            np.hstack([r.value[:, :n], c])[groups] for r, c in zip((by.fmr, by.fnmr), curves, strict=True)
-        )
-        base, impostors = by.base_rate[groups, None], by.fmr.trials[groups, 0]
-        f, miss = pooled(fmr, impostors), pooled(fnmr, by.fnmr.trials[groups, 0])
-        random = [
-            rates[groups] for rates in shuffled(m, by, np.arange(len(m.sweep)), SHUFFLES, settings.seed)
-        ]
-        tolerances = {
-            "": smallest_tolerance(fmr, fnmr, base),
-            "head_count_": smallest_tolerance(f, miss, base),
-            "equal_base_rate_": smallest_tolerance(fmr, fnmr, pooled(base, impostors / (1 - base[:, 0]))),
-            "shuffled_": np.sort(smallest_tolerance(random[0], random[1], base[..., None]), axis=1)[
-                :, SHUFFLES // 2
-            ],
-        }
-        columns = {
-            basis + scale: values[i]
-            for i, scale in enumerate(("absolute", "relative"))
-            for basis, values in tolerances.items()
-        }
-        unequal = float(spread(base[:, 0])[1])
-        # Acceptance x PPV is the base rate x (1 - FNMR), so the two gaps share the base rates' ratio.
-        forced = np.sqrt(unequal) - 1
-        equal = forced <= settings.tolerance
-        trivial, flawless = 1 - miss - f < TRIVIAL, f == 0
-        exceptions = ["trivial matcher", "no false matches", "equal base rates"]
-        key = {"method": m.method, "attribute": by.attribute.name}
-        table = frame(
-            **key,
-            threshold=m.trials.sign * m.sweep,
-            operating_point=np.append(m.points, [""] * (len(m.sweep) - n)),
-            fmr=f,
-            fnmr=miss,
-            **columns,
-            exception=np.select([trivial, flawless, equal], exceptions, ""),
-        )
-        yield "sweep", {name: column[order] for name, column in table.items()}
+def _base_rate_ratio(groups: StatedGroups) -> float:
+    return spread(groups.base_rate).ratio.item()
 
-        working = ~trivial & ~flawless
-        least = {name: np.fmin.reduce(values[working], initial=np.nan) for name, values in columns.items()}
-        best = {
-            f"{scale}_threshold": np.fmin.reduce(
-                table["threshold"][working & (table[scale] == least[scale])], initial=np.nan
-            )
-            for scale in ("absolute", "relative")
-        }
-        yield (
-            "impossibility",
-            frame(
-                **key,
-                base_rate_ratio=unequal,
-                equal_base_rates=equal,
-                forced_gap=forced,
-                conflict=not equal and least["relative"] > settings.tolerance,
-                **least,
-                **best,
-            ),
-        )
+
+def _has_equal_base_rates(groups: StatedGroups) -> bool:
+    return forced_gap(_base_rate_ratio(groups)) <= groups.measured.settings.tolerance
+
+
+def sweep(groups: StatedGroups) -> Iterator[Rows]:
+    """The smallest tolerance at each threshold, in the thresholds' order."""
+    measured = groups.measured
+    thresholds, fmr, fnmr, _ = groups.sweep
+    exceptions = {
+        "trivial matcher": is_trivial(fmr, fnmr),
+        "no false matches": fmr == 0,
+        "equal base rates": _has_equal_base_rates(groups),
+    }
+    columns = rows(
+        method=measured.method,
+        attribute=groups.attribute,
+        threshold=measured.trials.as_given(thresholds),
+        operating_point=np.append(point_names(measured), [""] * len(measured.sweep)),
+        fmr=fmr,
+        fnmr=fnmr,
+        **_tolerance_columns(groups),
+        exception=np.select(list(exceptions.values()), list(exceptions), ""),
+    )
+    order = np.argsort(thresholds, kind="stable")
+    yield {name: column[order] for name, column in columns.items()}
+
+
+def impossibility(groups: StatedGroups) -> Iterator[Rows]:
+    """The least of each tolerance, over the thresholds at which the matcher is no exception."""
+    measured = groups.measured
+    thresholds, fmr, fnmr, _ = groups.sweep
+    working = ~is_trivial(fmr, fnmr) & (fmr > 0)
+    given = measured.trials.as_given(thresholds[working])
+    tolerances = {name: values[working] for name, values in _tolerance_columns(groups).items()}
+    least = {name: _least(values) for name, values in tolerances.items()}
+    where_least = {f"{scale}_threshold": _least(given[tolerances[scale] == least[scale]]) for scale in SCALES}
+    equal = _has_equal_base_rates(groups)
+    yield rows(
+        method=measured.method,
+        attribute=groups.attribute,
+        base_rate_ratio=_base_rate_ratio(groups),
+        equal_base_rates=equal,
+        forced_gap=forced_gap(_base_rate_ratio(groups)),
+        conflict=not equal and least["relative"] > measured.settings.tolerance,
+        **least,
+        **where_least,
+    )
+
+
+def _least(values: np.ndarray) -> float:
+    """NaN if no value is defined."""
+    return np.fmin.reduce(values, initial=np.nan)

@@ -4,10 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
 
-from veinaudit.evaluation.inference.intervals import Interval, Rate, difference, holm, jackknife, ratio
-from veinaudit.evaluation.tables.criteria import disparity, fairness_indices, outcomes
-from veinaudit.evaluation.tables.differentials import interval_p
-from veinaudit.evaluation.tables.impossibility import smallest_tolerance
+from veinaudit.evaluation.inference.intervals import Interval, difference, ratio
+from veinaudit.evaluation.inference.rates import Rate, jackknife
+from veinaudit.evaluation.inference.significance import interval_p
 
 
 def fnmr(errors, trials):
@@ -69,39 +68,6 @@ def test_worked_ratio_and_its_edges():
     assert ratio(none, a)[:2] == (0, 0) and np.isfinite(ratio(none, a).high)
     assert ratio(a, none).high == np.inf and ratio(a, none).low > 0
     assert np.isnan(ratio(none, none).value) and ratio(none, none)[1:] == (0, np.inf)
-
-
-def test_worked_indices():
-    found = fairness_indices(np.array([1, 2, 4]) * 1e-3, np.array([0.02, 0.02, 0.05]))
-    assert list(found.values()) == approx([0.9835, 10**0.5, 8 / 21, 2, 1.842016])
-    assert np.isnan(fairness_indices(np.array([0, 1e-3]), np.array([0.1, 0.2]))["inequity_rate"])
-
-
-def test_worked_holm():
-    assert holm(np.array([0.01, 0.02, 0.03, 0.04])) == approx([0.04, 0.06, 0.06, 0.06])
-    assert holm(np.array([0.02, np.nan, 0.01])) == approx([0.02, np.nan, 0.02], nan_ok=True)
-    assert holm(np.array([0.01, 0.01, 0.5]), np.array([1, 0.5, 0.5])) == approx([0.02, 0.02, 0.5])
-
-
-@pytest.mark.parametrize(
-    ("n", "expected"), [(36, (0.003707, 0.004629, 0.784785)), (24, (0.005563, 0.006446, 0.845739))]
-)
-def test_worked_head_count(n, expected):
-    base = 4 / (n * 6 * 5 - 1)
-    found = outcomes(0.001, 0.02, base)
-    assert (base, found["acceptance"], found["ppv"]) == approx(expected, abs=1e-6)
-
-
-def test_worked_tolerance_passes_as_a_difference_and_fails_as_a_ratio():
-    assert smallest_tolerance(np.zeros(2), np.full(2, 0.5), np.array([0.025, 0.01])) == approx([0.0075, 1.5])
-
-
-def test_conditioning_removes_a_disparity_that_strata_explain():
-    accepted, rejected = np.array([[80, 8], [2, 20]])[..., None], np.array([[20, 2], [8, 80]])[..., None]
-    assert disparity(accepted, rejected).ravel() == approx([0, 0])
-    assert disparity(accepted.sum(axis=0)[None], rejected.sum(axis=0)[None]).ravel() == approx(
-        [-54 / 110, 54 / 110]
-    )
 
 
 @given(st.lists(st.integers(0, 10), min_size=3, max_size=40))

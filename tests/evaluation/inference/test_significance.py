@@ -1,0 +1,37 @@
+from itertools import combinations
+
+import numpy as np
+from pytest import approx
+
+from veinaudit.evaluation.inference.people import Counts
+from veinaudit.evaluation.inference.significance import holm, permutation_p
+
+
+def test_permutation_test_agrees_with_full_enumeration():
+    rng = np.random.default_rng(1)
+    errors = np.triu(rng.poisson(np.where(np.arange(9) < 4, 5, 2), (9, 9)), 1).astype(float)
+    errors += errors.T
+
+    def rate(group):
+        def fmr(people):
+            return errors[np.ix_(people, people)].sum() / (50 * len(people) * (len(people) - 1))
+
+        without = [fmr([p for p in group if p != i]) for i in group]
+        return fmr(group), (len(group) - 1) * np.var(without)
+
+    def gap(first):
+        (p1, v1), (p2, v2) = rate(list(first)), rate([p for p in range(9) if p not in first])
+        return (p1 - p2) / np.sqrt(v1 + v2)
+
+    gaps = np.array([gap(first) for first in combinations(range(9), 4)])
+    exact = 2 * np.mean(gaps * np.sign(gaps[0]) >= abs(gaps[0]))
+    own = Counts(*np.zeros((2, 9, 1)))
+    paired = Counts(errors[..., None], 50 * (1 - np.eye(9))[..., None])
+    found = [permutation_p(own, paired, np.arange(4), np.arange(4, 9), 20_000, seed) for seed in range(200)]
+    assert exact < 0.5 and np.mean(found) == approx(exact, rel=0.1)
+
+
+def test_worked_holm():
+    assert holm(np.array([0.01, 0.02, 0.03, 0.04])) == approx([0.04, 0.06, 0.06, 0.06])
+    assert holm(np.array([0.02, np.nan, 0.01])) == approx([0.02, np.nan, 0.02], nan_ok=True)
+    assert holm(np.array([0.01, 0.01, 0.5]), np.array([1, 0.5, 0.5])) == approx([0.02, 0.02, 0.5])

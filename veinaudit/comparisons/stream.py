@@ -1,0 +1,58 @@
+"""Passes over the trials, a chunk of classified pairs at a time."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from veinaudit.comparisons.pairs import Pairs, classify, join
+from veinaudit.comparisons.trials import Chunk, Trials
+from veinaudit.errors import InputError
+
+KEPT = 1 << 22  # up to this many pairs, about 100 MB, stay in memory between passes
+
+
+class Step(NamedTuple):
+    scored: Pairs
+    unscored: Pairs
+
+
+class Stream:
+    """Each iteration is one pass over all the pairs."""
+
+    def __init__(self, trials: Trials, same_person_impostors: bool) -> None:
+        self.trials = trials
+        self.same_person_impostors = same_person_impostors
+        self.kept: Step | None = None
+        if trials.size <= KEPT and (steps := list(self)):
+            scored = join([step.scored for step in steps])
+            unscored = join([step.unscored for step in steps])
+            self.kept = Step(scored, unscored)
+
+    def __iter__(self) -> Iterator[Step]:
+        if self.kept:
+            return iter([self.kept])
+        return map(self._step, self.trials.read())
+
+    def _step(self, chunk: Chunk) -> Step:
+        # One type and layout for each array, so that numba compiles each kernel once.
+        score = np.require(chunk.score, float, ["C", "W"])
+        same_finger = np.require(chunk.same_finger, bool, ["C", "W"])
+        similarity = self.trials.as_given(score)  # negation is its own inverse
+        pairs = classify(
+            chunk.reference,
+            chunk.probe,
+            similarity,
+            same_finger,
+            self.trials.person,
+            self.same_person_impostors,
+        )
+        finite = np.isfinite(score)
+        if finite.all():
+            return Step(pairs, pairs.take(np.empty(0, int)))
+        if np.isinf(score).any():
+            raise InputError(
+                "Some scores are infinite. Give them a finite value, or leave them empty (NaN) to count "
+                "them as failed comparisons."
+            )
+        return Step(pairs.take(finite), pairs.take(~finite))

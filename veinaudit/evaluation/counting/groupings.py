@@ -1,0 +1,71 @@
+"""One attribute's groups among one method's people, and the pairs as those groups count them."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import groupby
+from typing import Protocol, TypeVar
+
+import numpy as np
+import pandas as pd
+
+from veinaudit.comparisons.pairs import GroupRule, Pairs
+from veinaudit.comparisons.trials import ABSENT, Trials
+from veinaudit.evaluation.cohort import ALL, MIN_PEOPLE, OVERALL
+from veinaudit.evaluation.inference.rates import Rate
+
+
+@dataclass(frozen=True)
+class Grouping:
+    attribute: str
+    labels: np.ndarray  # of the groups
+    codes: np.ndarray  # each person's group, or ABSENT if they take no part
+    rule: GroupRule
+
+    @cached_property
+    def sizes(self) -> np.ndarray:
+        return np.bincount(self.codes[self.codes != ABSENT], minlength=len(self.labels))
+
+    @cached_property
+    def members(self) -> list[np.ndarray]:
+        return [np.flatnonzero(self.codes == group) for group in range(len(self.labels))]
+
+    @property
+    def shown(self) -> np.ndarray:
+        """The groups whose counts may be published."""
+        return (self.sizes >= MIN_PEOPLE) | (self.attribute == OVERALL)
+
+    def publishable(self, rate: Rate) -> Rate:
+        """Overall rates are always given, but a group's only if enough people are in them."""
+        return rate if self.attribute == OVERALL else rate.withheld()
+
+
+def everybody(trials: Trials) -> Grouping:
+    """All who take part as one group, in which each pair counts once."""
+    codes = np.where(trials.takes_part, 0, ABSENT).astype(np.int32)
+    return Grouping(OVERALL, np.array([ALL], object), codes, GroupRule(True, trials.direction))
+
+
+def by_attribute(labels: pd.DataFrame, trials: Trials, both: bool) -> list[Grouping]:
+    """A grouping for each column of `labels`, whose rows follow `trials.subjects`."""
+    rule = GroupRule(both, trials.direction)
+    groupings = []
+    for attribute, column in labels.items():
+        groups = column[trials.takes_part].cat.remove_unused_categories().cat
+        codes = np.full(len(labels), ABSENT, np.int32)
+        codes[trials.takes_part] = groups.codes
+        groupings.append(Grouping(attribute, groups.categories.to_numpy(object), codes, rule))
+    return groupings
+
+
+class CountsByGroup(Protocol):
+    grouping: Grouping
+
+
+Counter = TypeVar("Counter", bound=CountsByGroup)
+
+
+def views(pairs: Pairs, counters: Sequence[Counter]) -> Iterator[tuple[Pairs, list[Counter]]]:
+    """The pairs as each rule counts them, with the counters that go by that rule."""
+    for rule, alike in groupby(counters, key=lambda counter: counter.grouping.rule):
+        yield rule.view(pairs), list(alike)

@@ -1,0 +1,129 @@
+"""What the fairness criteria compare, and how far groups are apart in it. Groups are the first axis."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from veinaudit.evaluation.inference.intervals import Interval, allow_undefined, difference, mixture, ratio
+
+# The quantities that each criterion wants equal across groups.
+CRITERIA = {
+    "equalised_odds": ("fmr", "fnmr"),
+    "equal_opportunity": ("fnmr",),
+    "statistical_parity": ("acceptance",),
+    "disparate_impact": ("acceptance",),
+    "predictive_parity": ("ppv",),
+    "conditional_use_accuracy": ("ppv", "npv"),
+}
+THREE_CRITERIA = ("equalised_odds", "statistical_parity", "predictive_parity")  # of the proposition
+TRIVIAL = 0.1  # a matcher is trivial where it accepts genuine pairs hardly more often than impostors
+
+
+class Spread(NamedTuple):
+    difference: np.ndarray  # highest - lowest
+    ratio: np.ndarray  # highest / lowest; 1 where all are equal, even to 0
+
+
+class Gap(NamedTuple):
+    highest: np.ndarray  # the group, at each point
+    lowest: np.ndarray
+    difference: Interval
+    ratio: Interval
+
+
+@allow_undefined
+def quantities(fmr: np.ndarray, fnmr: np.ndarray, base_rate: np.ndarray) -> dict[str, np.ndarray]:
+    """What the criteria compare, by the names in CRITERIA. `base_rate` is the share of genuine pairs."""
+    fmr, fnmr, base_rate = np.broadcast_arrays(fmr, fnmr, base_rate)
+    true_matches = base_rate * (1 - fnmr)
+    false_matches = (1 - base_rate) * fmr
+    true_non_matches = (1 - base_rate) * (1 - fmr)
+    false_non_matches = base_rate * fnmr
+    return {
+        "fmr": fmr,
+        "fnmr": fnmr,
+        "acceptance": true_matches + false_matches,
+        "ppv": true_matches / (true_matches + false_matches),
+        "npv": true_non_matches / (true_non_matches + false_non_matches),
+    }
+
+
+@allow_undefined
+def quantity_intervals(fmr: Interval, fnmr: Interval, base_rate: np.ndarray) -> dict[str, Interval]:
+    """`quantities` with limits. The protocol fixes the base rate, so only the error rates are uncertain."""
+    values = quantities(fmr.value, fnmr.value, base_rate)
+    impostor_odds = (1 - base_rate) / base_rate
+    wrong_match_odds = ratio(fmr, fnmr.complement()).times(impostor_odds)
+    wrong_non_match_odds = ratio(fnmr, fmr.complement()).times(1 / impostor_odds)
+    return {
+        "fmr": fmr,
+        "fnmr": fnmr,
+        "acceptance": mixture(fnmr.complement(), fmr, base_rate),
+        "ppv": _share_right(values["ppv"], wrong_match_odds),
+        "npv": _share_right(values["npv"], wrong_non_match_odds),
+    }
+
+
+def _share_right(value: np.ndarray, odds_wrong: Interval) -> Interval:
+    return Interval(value, 1 / (1 + odds_wrong.high), 1 / (1 + odds_wrong.low))
+
+
+def pooled(rates: np.ndarray, trials: np.ndarray) -> np.ndarray:
+    """The rate of all the groups together."""
+    return np.average(rates, axis=0, weights=trials)
+
+
+def pooled_base_rate(base_rate: np.ndarray, impostors: np.ndarray) -> np.ndarray:
+    """From each group's base rate [group, 1] and its number of impostor pairs [group]."""
+    pairs = impostors / (1 - base_rate[:, 0])
+    return np.full_like(base_rate, pooled(base_rate, pairs).item())
+
+
+@allow_undefined
+def spread(values: np.ndarray) -> Spread:
+    highest = values.max(axis=0)
+    lowest = values.min(axis=0)
+    return Spread(highest - lowest, np.where(highest == lowest, 1, highest / lowest))
+
+
+def criterion_spread(values: dict[str, np.ndarray], *criteria: str) -> Spread:
+    """The widest spread in any quantity that these criteria compare."""
+    spreads = [spread(values[name]) for criterion in criteria for name in CRITERIA[criterion]]
+    return Spread(*np.max(spreads, axis=0))
+
+
+def widest_gap(values: Interval) -> Gap:
+    """Between the highest and the lowest group of [group, point] estimates."""
+    ranking = np.argsort(values.value, axis=0, kind="stable")
+    highest, lowest = ranking[-1], ranking[0]
+    points = np.arange(len(highest))
+    high = values.at((highest, points))
+    low = values.at((lowest, points))
+    times = ratio(high, low)._replace(value=spread(values.value).ratio)
+    return Gap(highest, lowest, difference(high, low), times)
+
+
+@allow_undefined
+def head_count_share(head_count_ratio: np.ndarray, matcher_ratio: np.ndarray) -> np.ndarray:
+    """The part of a gap, in logarithms, that an even-handed matcher would also show."""
+    heads = np.abs(np.log(head_count_ratio))
+    matcher = np.abs(np.log(matcher_ratio))
+    return heads / (heads + matcher)
+
+
+def smallest_tolerance(fmr: np.ndarray, fnmr: np.ndarray, base_rate: np.ndarray) -> dict[str, np.ndarray]:
+    """The `absolute` and the `relative` tolerance at which all three criteria would hold."""
+    widest = criterion_spread(quantities(fmr, fnmr, base_rate), *THREE_CRITERIA)
+    return {"absolute": widest.difference, "relative": widest.ratio - 1}
+
+
+def forced_gap(base_rate_ratio: float) -> float:
+    """The relative gap that unequal base rates force on acceptance or PPV, under equalised odds.
+
+    Acceptance x PPV is the base rate x (1 - FNMR), so the two gaps share the base rates' ratio.
+    """
+    return np.sqrt(base_rate_ratio) - 1
+
+
+def is_trivial(fmr: np.ndarray, fnmr: np.ndarray) -> np.ndarray:
+    return 1 - fnmr - fmr < TRIVIAL

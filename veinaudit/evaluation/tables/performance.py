@@ -1,0 +1,151 @@
+"""Error rates, overall and by group."""
+
+from collections.abc import Iterator
+from itertools import combinations_with_replacement
+from typing import Any
+
+import numpy as np
+
+from veinaudit.comparisons.pairs import GENUINE, IMPOSTOR, SAME_PERSON
+from veinaudit.config.points import EER, Fixed
+from veinaudit.evaluation.counting.grouped import Grouped
+from veinaudit.evaluation.counting.measure import Measured
+from veinaudit.evaluation.inference.intervals import Interval
+from veinaudit.evaluation.inference.rates import (
+    Rate,
+    equal_error_rate,
+    half_total_error_rate,
+    is_resolved,
+    rate_with_failures,
+)
+from veinaudit.evaluation.tables.rows import (
+    Rows,
+    group_columns,
+    limit_columns,
+    point_columns,
+    rate_columns,
+    rows,
+    where_defined,
+)
+
+
+def _eer(grouped: Grouped) -> Interval:
+    return equal_error_rate(grouped.at_own_eer.fmr, grouped.at_own_eer.fnmr)
+
+
+def performance(measured: Measured) -> Iterator[Rows]:
+    """One row for the method."""
+    trials, overall = measured.trials, measured.overall
+    yield rows(
+        method=measured.method,
+        genuine=overall.genuines,
+        impostor=overall.impostors,
+        failed_images=np.nan if trials.failed is None else trials.failed.sum(),
+        **limit_columns("eer", _eer(overall)),
+        eer_threshold=trials.as_given(overall.at_own_eer.thresholds),
+        **_rates_at_targets(measured),
+        **_development_columns(measured),
+        subjects=overall.grouping.sizes,
+        unscored_genuine=overall.tally.unscored[GENUINE],
+        unscored_impostor=overall.tally.unscored[IMPOSTOR],
+        same_person_pairs=overall.tally.own_pairs(SAME_PERSON),
+    )
+
+
+def _rates_at_targets(measured: Measured) -> dict[str, Any]:
+    """At each operating point but the EER, the rates that it leaves free."""
+    intervals = {metric: rate.interval() for metric, rate in measured.overall.at_points.by_metric().items()}
+    columns: dict[str, Any] = {}
+    for place, point in enumerate(measured.settings.points):
+        for metric, interval in intervals.items():
+            if point.fixed not in (Fixed.EER, metric):
+                columns |= limit_columns(f"{metric}_at_{point.suffix}", interval.at(np.s_[:, place]))
+    return columns
+
+
+def _development_columns(measured: Measured) -> dict[str, Any]:
+    development, points = measured.development, measured.settings.points
+    if not development:
+        return {}
+    columns = limit_columns("development_eer", _eer(development))
+    columns["development_genuine"] = development.genuines
+    columns["development_impostor"] = development.impostors
+    if EER in points:
+        _, fmr, fnmr = measured.overall.at_points
+        hter = half_total_error_rate(fmr, fnmr)
+        columns |= limit_columns("hter", hter.at(np.s_[:, points.index(EER)]))
+    return columns
+
+
+def operating_points(measured: Measured) -> Iterator[Rows]:
+    """A row for each split and operating point."""
+    splits = {"all": measured.overall}
+    if measured.development:
+        splits = {"development": measured.development, "evaluation": measured.overall}
+    fitted = measured.development or measured.overall
+    resolved = [
+        is_resolved(point, fitted.impostors.item(), fitted.genuines.item())
+        for point in measured.settings.points
+    ]
+    for split, grouped in splits.items():
+        _, fmr, fnmr = grouped.at_points
+        same_person = grouped.tally.same_person_match_rate()[:, grouped.thresholds.points]
+        yield rows(
+            method=measured.method,
+            split=split,
+            **point_columns(measured),
+            resolved=resolved,
+            false_matches=fmr.errors,
+            false_non_matches=fnmr.errors,
+            **limit_columns("fmr", fmr.interval()),
+            **limit_columns("fnmr", fnmr.interval()),
+            **limit_columns("hter", half_total_error_rate(fmr, fnmr)),
+            fnmr_with_failures=rate_with_failures(fnmr, grouped.tally.unscored[GENUINE]),
+            **limit_columns("same_person_match_rate", same_person.interval()),
+        )
+
+
+def groups(measured: Measured) -> Iterator[Rows]:
+    """A row for each group, operating point and kind of error."""
+    for grouped in measured.groupings:
+        for metric, rate in grouped.at_points.by_metric().items():
+            yield rows(
+                method=measured.method,
+                **point_columns(measured),
+                **group_columns(grouped.grouping),
+                metric=metric,
+                **rate_columns(rate),
+            )
+
+
+def group_eer(measured: Measured) -> Iterator[Rows]:
+    for grouped in measured.groupings:
+        eer = _eer(grouped)
+        threshold = measured.trials.as_given(grouped.at_own_eer.thresholds)
+        yield rows(
+            method=measured.method,
+            **group_columns(grouped.grouping),
+            threshold=where_defined(eer.value, threshold),
+            **limit_columns("eer", eer),
+        )
+
+
+def group_pairs(measured: Measured) -> Iterator[Rows]:
+    """FMR for every pair of groups, whichever of the two holds the probe."""
+    for grouped in measured.attributes:
+        grouping = grouped.grouping
+        pairs = list(combinations_with_replacement(range(len(grouping.labels)), 2))
+        fmr = Rate.stack([grouped.tally.fmr_of_pair(*pair) for pair in pairs]).withheld()
+        counts = rate_columns(fmr[:, grouped.thresholds.points])
+        for name in ("errors", "trials"):  # here each pair counts once, under either rule
+            counts[name] = counts[name] / grouping.rule.turns
+        first, second = np.array(pairs).T
+        yield rows(
+            method=measured.method,
+            **point_columns(measured),
+            attribute=grouping.attribute,
+            group=grouping.labels[first, None],
+            versus=grouping.labels[second, None],
+            metric="fmr",
+            **counts,
+        )

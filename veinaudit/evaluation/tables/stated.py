@@ -1,0 +1,130 @@
+"""The groups that gaps, criteria and indices run over, with the controls that those tables share."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from veinaudit.evaluation.cohort import UNKNOWN
+from veinaudit.evaluation.counting.grouped import Grouped
+from veinaudit.evaluation.counting.measure import Measured
+from veinaudit.evaluation.inference.criteria import (
+    pooled,
+    pooled_base_rate,
+    quantities,
+    quantity_intervals,
+    smallest_tolerance,
+)
+from veinaudit.evaluation.inference.intervals import ALPHA, Interval
+from veinaudit.evaluation.inference.people import PersonCounts
+from veinaudit.evaluation.inference.shuffles import chance_range, shuffled_rates
+
+SHUFFLES = 200  # enough for a 95% range
+SWEEP_SHUFFLES = 21  # enough for a median, at each of many thresholds
+
+
+class Sweep(NamedTuple):
+    """At the operating points, and then along the sweep."""
+
+    thresholds: np.ndarray
+    fmr: np.ndarray  # of the stated groups together
+    fnmr: np.ndarray
+    tolerances: dict[str, dict[str, np.ndarray]]  # by basis, then by scale
+
+
+class StatedGroups:
+    """One method, by one attribute's groups that have both error rates. Groups are the first axis.
+
+    A gap by gender must not be one against `unknown`, so that group is left out. A basis is `observed`,
+    or one of the controls: `head_count` gives every group the same error rates, `equal_base_rate` the
+    same share of genuine pairs, and `shuffled` deals the people out at random.
+    """
+
+    def __init__(self, measured: Measured, grouped: Grouped) -> None:
+        grouping = grouped.grouping
+        has_both = (grouped.impostors > 0) & (grouped.genuines > 0)
+        self.measured = measured
+        self.grouped = grouped
+        self.attribute = grouping.attribute
+        self.index = np.flatnonzero(has_both & (grouping.labels != UNKNOWN))
+        self.labels = grouping.labels[self.index]
+        self.sizes = grouping.sizes[self.index]
+        self.base_rate = grouped.base_rate[self.index, None]
+        self.fmr = grouped.at_points.fmr[self.index]
+        self.fnmr = grouped.at_points.fnmr[self.index]
+
+    @cached_property
+    def equal_base_rate(self) -> np.ndarray:
+        return pooled_base_rate(self.base_rate, self.grouped.impostors[self.index])
+
+    @cached_property
+    def estimates(self) -> dict[str, dict[str, Interval]]:
+        """The quantities with their 95% limits, on the bases `observed` and `equal_base_rate`."""
+        return self._estimates(ALPHA)
+
+    @cached_property
+    def strict_estimates(self) -> dict[str, dict[str, Interval]]:
+        """The same, with limits that allow for a gap being the widest of all pairs of groups."""
+        groups = len(self.index)
+        return self._estimates(ALPHA / (groups * (groups - 1) / 2))
+
+    @cached_property
+    def head_count(self) -> dict[str, np.ndarray]:
+        """The quantities that an even-handed matcher would give."""
+        fmr = pooled(self.fmr.value, self.fmr.trials)
+        fnmr = pooled(self.fnmr.value, self.fnmr.trials)
+        return quantities(fmr, fnmr, self.base_rate)
+
+    @cached_property
+    def shuffled(self) -> tuple[np.ndarray, np.ndarray]:
+        """FMR and FNMR [group, shuffle, operating point]."""
+        return self._shuffle(self.measured.counts, SHUFFLES)
+
+    @cached_property
+    def sweep(self) -> Sweep:
+        """The smallest tolerance at which all three criteria hold, at each threshold."""
+        measured, grouped = self.measured, self.grouped
+        swept_fmr, swept_fnmr = grouped.along(measured.sweep)
+        fmr = np.hstack([self.fmr.value, swept_fmr[self.index]])
+        fnmr = np.hstack([self.fnmr.value, swept_fnmr[self.index]])
+        pooled_fmr = pooled(fmr, grouped.impostors[self.index])
+        pooled_fnmr = pooled(fnmr, grouped.genuines[self.index])
+        shuffled_fmr, shuffled_fnmr = self._shuffle(measured.swept_counts, SWEEP_SHUFFLES)
+        by_chance = smallest_tolerance(shuffled_fmr, shuffled_fnmr, self.base_rate[..., None])
+        tolerances = {
+            "observed": smallest_tolerance(fmr, fnmr, self.base_rate),
+            "head_count": smallest_tolerance(pooled_fmr, pooled_fnmr, self.base_rate),
+            "equal_base_rate": smallest_tolerance(fmr, fnmr, self.equal_base_rate),
+            "shuffled": {scale: chance_range(values).value for scale, values in by_chance.items()},
+        }
+        return Sweep(np.append(measured.thresholds, measured.sweep), pooled_fmr, pooled_fnmr, tolerances)
+
+    def _estimates(self, alpha: float) -> dict[str, dict[str, Interval]]:
+        fmr = self.fmr.interval(alpha)
+        fnmr = self.fnmr.interval(alpha)
+        return {
+            "observed": quantity_intervals(fmr, fnmr, self.base_rate),
+            "equal_base_rate": quantity_intervals(fmr, fnmr, self.equal_base_rate),
+        }
+
+    def _shuffle(self, counts: PersonCounts, shuffles: int) -> tuple[np.ndarray, np.ndarray]:
+        grouping = self.grouped.grouping
+        fmr, fnmr = shuffled_rates(
+            counts,
+            self.measured.order(grouping),
+            grouping.sizes,
+            both=grouping.rule.both,
+            crossed=self.grouped.tally.is_crossed(),
+            shuffles=shuffles,
+            seed=self.measured.settings.seed,
+        )
+        return fmr[self.index], fnmr[self.index]
+
+
+def stated_groups(measured: Measured) -> Iterator[StatedGroups]:
+    """For each attribute that has two such groups."""
+    for grouped in measured.attributes:
+        groups = StatedGroups(measured, grouped)
+        if len(groups.index) > 1:
+            yield groups

@@ -1,0 +1,171 @@
+"""A run folder: where everything in it lies, how it is read, and how a new result replaces it."""
+
+import shutil
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+import tomli_w
+
+from veinaudit.errors import InputError
+from veinaudit.runs.record import DatasetRecord, Record, package_versions
+from veinaudit.runs.result import Result
+from veinaudit.runs.staging import RECORD, Staging, claim, owned_files
+
+SETTINGS = "settings.toml"
+RESULTS = ("report.html", RECORD, SETTINGS, "tables", "figures", "paper", "private")
+SCORES = "private/scores"
+EXPORTS = "private/bob"
+COHORT = "private/cohort"  # the demo's images
+CACHE = "private/cache"
+OUTLINES = "private/outlines.png"
+IDENTICAL_IMAGES = "private/identical_images.csv"
+
+
+@dataclass(frozen=True)
+class KeptRun:
+    """What a folder keeps so that its scores can be audited again."""
+
+    dataset: DatasetRecord
+    samples: pd.DataFrame
+    people: pd.DataFrame
+    pipeline: str
+    matrices: dict[str, Path]
+
+
+class RunFolder:
+    def __init__(self, path: Path | str) -> None:
+        self.path = Path(path)
+        self.cache = self.path / CACHE
+
+    def __str__(self) -> str:
+        return str(self.path)
+
+    def matrix(self, method: str) -> Path:
+        return self.path / SCORES / f"{method}.npy"
+
+    def unfinished_matrix(self, method: str) -> Path:
+        return self.cache / "scores" / f"{method}.npy"
+
+    @property
+    def is_finished(self) -> bool:
+        return (self.path / RECORD).is_file()
+
+    @property
+    def holds_scores(self) -> bool:
+        return self.is_finished and self.record().dataset is not None
+
+    def holds_job(self, job: str) -> bool:
+        """Whether it holds this very job's result, with no file removed or edited since."""
+        if not self.is_finished or self.record().job != job:
+            return False
+        ended = (self.path / RECORD).stat().st_mtime
+        for name in owned_files(self.path):
+            if name.startswith(EXPORTS):  # written later, and no part of the job
+                continue
+            if not (self.path / name).is_file():
+                return False
+            # A later run that was stopped may have added scores to a matrix, which does no harm.
+            if not name.startswith(SCORES) and (self.path / name).stat().st_mtime > ended:
+                return False
+        return True
+
+    def record(self) -> Record:
+        if not self.is_finished:
+            raise InputError(
+                f"{self} holds no finished run: it has no run.json. Run the same command to finish it."
+            )
+        return Record.read(self.path / RECORD)
+
+    def result(self) -> Result:
+        record = self.record()
+        tables = {name: self._stored(f"tables/{name}") for name in record.tables}
+        return Result(self.path, tables, record.findings, record.notes, record.gate, record.synthetic)
+
+    def kept_run(self) -> KeptRun:
+        record = self.record()
+        if not (record.dataset and record.pipeline and record.scored):
+            raise InputError(
+                f"{self} holds an audit, but not its scores. Give the run or the score file instead."
+            )
+        matrices = {method: self.matrix(method) for method in record.scored}
+        for path in matrices.values():
+            if not path.is_file():
+                raise InputError(f"{path} is gone. Run the command that made it again.")
+        return KeptRun(
+            record.dataset, self._stored("samples"), self._stored("people"), record.pipeline, matrices
+        )
+
+    def _stored(self, name: str) -> pd.DataFrame:
+        try:
+            return pd.read_parquet(self.path / _parquet(name))
+        except (OSError, ValueError):
+            raise InputError(
+                f"{self} has lost {_parquet(name)}. Run the command that made it again."
+            ) from None
+
+    @contextmanager
+    def claim(self) -> Iterator["Draft"]:
+        """Lock the folder. Its last result stays whole until the draft is published."""
+        with claim(self.path, RESULTS) as staging:
+            yield Draft(self, staging)
+
+
+def _parquet(name: str) -> str:
+    """Tables are read back from Parquet, since CSV cannot tell the group 001 from 1, or NA from nothing."""
+    return f"private/{name}.parquet"
+
+
+class Draft:
+    """A folder's next result, while it is being written."""
+
+    def __init__(self, folder: RunFolder, staging: Staging) -> None:
+        self.folder = folder
+        self.staging = staging
+        self.path = staging.path.resolve()  # other processes write here too
+        self._timings: dict[str, float] = {}
+
+    def file(self, name: str) -> Path:
+        """Where to write what will be `name` in the folder."""
+        path = self.path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        return path
+
+    @contextmanager
+    def timed(self, stage: str) -> Iterator[None]:
+        start = time.perf_counter()
+        yield
+        self._timings[stage] = round(time.perf_counter() - start, 3)
+
+    def keep_review(self) -> None:
+        """Carry over what only a run on images can write."""
+        for name in (OUTLINES, IDENTICAL_IMAGES):
+            if (self.folder.path / name).exists():
+                shutil.copyfile(self.folder.path / name, self.file(name))
+
+    def publish(self, record: Record, tables: dict[str, pd.DataFrame], kept: KeptRun | None) -> Result:
+        """Replace the last result with the files written so far, and with all that is read back later."""
+        stored = {f"tables/{name}": table for name, table in tables.items()}
+        completed: dict[str, object] = {"timings": self._timings, "versions": package_versions()}
+        matrices = {}
+        if kept:
+            stored |= {"samples": kept.samples, "people": kept.people}
+            completed |= {"dataset": kept.dataset, "pipeline": kept.pipeline, "scored": list(kept.matrices)}
+            matrices = {f"{SCORES}/{method}.npy": path for method, path in kept.matrices.items()}
+        for name, table in stored.items():
+            table.to_parquet(self.file(_parquet(name)))
+        heading = "# The data was synthetic.\n" if record.synthetic else ""
+        self.file(SETTINGS).write_text(heading + tomli_w.dumps(record.settings), encoding="utf-8")
+        self.file(RECORD).write_bytes(record.model_copy(update=completed).encode())
+        self.replace(matrices)
+        return self.folder.result()
+
+    def replace(self, matrices: dict[str, Path] | None = None) -> None:
+        """Replace the last result with the files written so far."""
+        # A matrix is hours of work, which a later run may want.
+        old = [name for name in owned_files(self.folder.path) if name.startswith(SCORES)]
+        spare = {name: self.folder.unfinished_matrix(Path(name).stem) for name in old}
+        self.staging.replace(matrices, spare)
