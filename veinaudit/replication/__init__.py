@@ -1,4 +1,8 @@
-"""The tables, figures and claims of Valdivia et al., on the user's data."""
+"""The tables, figures and claims of Valdivia et al., on the user's data.
+
+`analysis` runs their audit, and adds `tables` and `claims` to it. `folder` writes those, with the
+`printed` tables and the `figures`.
+"""
 
 from pathlib import Path
 
@@ -7,7 +11,17 @@ from veinaudit.report import Context
 
 
 def write_paper(replication: Audit, out: Path, context: Context) -> None:
-    """Write out/paper, from the result of `analysis.replicate`."""
-    from veinaudit.replication import typeset  # matplotlib is slow to import
+    """Write the paper's tables as CSV, Markdown and LaTeX, its figures, and its claims.
 
-    typeset.write(replication, Path(out) / "paper", context)
+    Parameters
+    ----------
+    replication : Audit
+        From `analysis.replicate`.
+    out : Path
+        The folder that gets `paper/`.
+    context : Context
+        Where the scores came from. Every table and figure repeats it.
+    """
+    from veinaudit.replication import folder  # matplotlib is slow to import
+
+    folder.write(replication, Path(out) / "paper", context)

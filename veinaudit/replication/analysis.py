@@ -11,20 +11,49 @@ from veinaudit.config.points import EER, FMR_100, FMR_1000, ZERO_FMR
 from veinaudit.evaluation.audit import Audit, evaluate
 from veinaudit.evaluation.cohort import USUAL
 from veinaudit.outcomes import Note, Topic
+from veinaudit.replication.claims import claims_table
 from veinaudit.replication.tables import paper_tables
 
 
 def replicate(
     trials: dict[str, Trials], people: pd.DataFrame | None, settings: AuditSettings, jobs: int = 1
 ) -> Audit:
-    """Like `evaluate`, under the paper's choices, and with the paper's tables added."""
+    """Audit the trials under the paper's choices, and add its tables and claims.
+
+    Parameters
+    ----------
+    trials : dict of Trials
+        By the name of the method.
+    people : DataFrame or None
+        Indexed by subject. Only `age`, `gender` and `region` are used.
+    settings : AuditSettings
+        Its groups and operating points give way to the paper's, as `settings.paper` reads them.
+    jobs : int
+        How many methods are audited at once.
+
+    Returns
+    -------
+    Audit
+        With the further tables `table1` to `table3`, `score_moments`, `ages` and `claims`.
+
+    References
+    ----------
+    Valdivia et al., "There is an elephant in the room", AI and Ethics, doi 10.1007/s43681-022-00249-2.
+    """
     if people is not None:
         people = people.filter(USUAL)
     audit = evaluate(trials, people, _paper_settings(settings), jobs)
+    tables = audit.tables | paper_tables(audit)
+    tables["claims"] = claims_table(tables, audit.people, audit.labels, _images(trials), audit.settings.paper)
+    return replace(audit, tables=tables, notes=_notes(audit.labels) + audit.notes)
+
+
+def _images(trials: dict[str, Trials]) -> float:
+    """How many images take part. NaN if the scores do not name their samples."""
     first = next(iter(trials.values()))
-    images = float(np.sum(first.person != ABSENT)) if first.has_samples else np.nan
-    added = paper_tables(audit.tables, audit.people, audit.labels, images, audit.settings)
-    return replace(audit, tables=audit.tables | added, notes=_notes(audit.labels) + audit.notes)
+    if not first.has_samples:
+        return np.nan
+    return float(np.sum(first.person != ABSENT))
 
 
 def _paper_settings(settings: AuditSettings) -> AuditSettings:

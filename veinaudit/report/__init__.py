@@ -3,7 +3,8 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from veinaudit.report.output import Context, write_table
+from veinaudit.report.context import Context
+from veinaudit.report.spreadsheets import write_table
 
 if TYPE_CHECKING:
     from veinaudit.evaluation.audit import Audit
@@ -12,7 +13,17 @@ __all__ = ["Context", "write_report", "write_table"]
 
 
 def write_report(audit: "Audit", out: Path, context: Context) -> None:
-    """Write out/tables, out/figures and out/report.html."""
+    """Write an audit's page, with its tables and figures beside it.
+
+    Parameters
+    ----------
+    audit : Audit
+        From `evaluate`. Nothing that describes a single person is written.
+    out : Path
+        The folder that gets `report.html`, `tables/` and `figures/`.
+    context : Context
+        Where the scores came from.
+    """
     from veinaudit.report import page  # matplotlib is slow to import
 
     page.write(audit, Path(out), context)
