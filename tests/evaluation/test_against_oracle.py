@@ -80,13 +80,12 @@ FIXED = {
     "a tiny group stops the gate": replace(
         EVEN, attributes=("age",), settings=AT_EER | {"max_ratio": 1000, "age_cuts": (45, 80)}, oldest=2
     ),
+    "alike fingers of one person": Case(people=3, attributes=(), own_fingers=3),
 }  # fmt: skip
 
 # Where the product departs from the docs, with a small case of each. While a fault is listed, the other
 # tests let its result pass in the cells that it touches. Once mended, remove it here and in the oracle.
 KNOWN = {
-    # A person's other fingers are left out of the gallery.
-    "gallery": Case(people=3, attributes=(), own_fingers=3),
     # The gate passes although the second method has only two women, and so is never compared.
     "gate": replace(EVEN, methods=("mc", "lbp"), absent=22),
     # A gap exactly at the band's end "fails", and t - f of exactly 0.1 is "trivial".

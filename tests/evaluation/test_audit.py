@@ -162,3 +162,12 @@ def test_counts_by_person_share_one_index():
             assert counts.genuine.errors[row] == sum(score <= 1 for score in genuine)
             assert counts.involved.trials[row] == counts.paired.trials[row].sum() == len(impostor)
             assert counts.involved.errors[row] == sum(score > 1 for score in impostor)
+
+
+def test_rank_1_is_0_where_every_best_match_is_the_persons_other_finger():
+    scores, samples, people = cohort(6, separation=9)
+    subject, finger = samples.subject.to_numpy(), samples.finger.to_numpy()
+    scores[(subject[:, None] == subject) & (finger[:, None] != finger)] = 20
+    table = select(audit_of(scores, samples, people).tables["identification"], attribute="overall")
+    assert list(select(table, operating_point="closed set").value) == [0, 1, 1]
+    assert set(select(table, metric="fnir").value) == {1}

@@ -61,16 +61,6 @@ def identification(method):
     if not can_identify(searches):
         return
     searches = [search for search in searches if search.complete]
-    documented = identification_rows(method, searches)
-    if method.settings.same_person_impostors:
-        yield from documented
-        return
-    without_own = identification_rows(method, [search._replace(own=[]) for search in searches])
-    for row, other in zip(documented, without_own, strict=True):
-        yield row | {c: method.allowing("gallery", row[c], other[c]) for c in ("errors", "value")}
-
-
-def identification_rows(method, searches):
     enrolled = {finger_of(method, row) for row in method.split.references}
     thresholds = dict(method.thresholds)
     if not method.development:

@@ -3,7 +3,7 @@
 import numpy as np
 from numba import njit
 
-from veinaudit.comparisons.pairs import GENUINE, IMPOSTOR, Pairs
+from veinaudit.comparisons.pairs import GENUINE, Pairs
 from veinaudit.comparisons.trials import Trials
 
 RANKS = (1, 5, 10)
@@ -64,10 +64,11 @@ def _add_searches(pairs: Pairs, finger: np.ndarray, out: tuple) -> None:
     for i in range(len(scores)):
         probe = probes[i]
         score = scores[i]
-        if kind[i] == GENUINE and probe != references[i]:
-            best_mate[probe] = max(best_mate[probe], score)
-        if kind[i] != IMPOSTOR:
+        if kind[i] == GENUINE:
+            if probe != references[i]:
+                best_mate[probe] = max(best_mate[probe], score)
             continue
+        # A person's other fingers are no strangers, but they are in the gallery.
         if reference_person[i] != probe_person[i]:
             best_stranger[probe] = max(best_stranger[probe], score)
             strangers[probe] += 1
