@@ -26,3 +26,14 @@ def test_only_the_seed_and_the_age_effect_change_the_images(tmp_path):
     assert images("b", jobs=2) == usual
     assert images("c", seed=1)[0] != usual[0]
     assert images("d", age_effect=0)[-1] != usual[-1]
+
+
+@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("size", [60, 200])
+def test_region_is_dealt_evenly_over_genders_and_ages(size, seed):
+    people = draw_cohort(size, np.random.default_rng(seed))
+    abroad = people["region"] == "non-European"
+    for _, part in abroad.groupby(people["gender"]):
+        assert abs(part.sum() - len(part) / 10) < 1
+    for _, part in abroad.groupby(people["age"] > 45):
+        assert abs(part.sum() - len(part) / 10) < 2

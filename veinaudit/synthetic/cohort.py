@@ -27,12 +27,15 @@ def draw_cohort(people: int, rng: np.random.Generator) -> pd.DataFrame:
     """A row for each person, with their subject, age, gender and region.
 
     Gender and region are dealt evenly along the ages, or they would inherit the age effect by chance.
+    Region is dealt evenly over the genders too.
     """
     rank = np.arange(people)
     quantiles = (rank + rng.uniform(0.2, 0.8, people)) / people
     ages = YOUNGEST + AGE_SCALE * gammaincinv(AGE_SHAPE, quantiles)
     women = _deal(people, WOMEN, rng)
-    abroad = _deal(people, NON_EUROPEAN, rng)
+    # Along the men and then the women: two deals along one order would fall into step.
+    abroad = np.empty(people, bool)
+    abroad[np.argsort(women, kind="stable")] = _deal(people, NON_EUROPEAN, rng)
     by_age = pd.DataFrame(
         {
             "age": np.rint(np.minimum(ages, OLDEST)).astype(int),
