@@ -113,3 +113,19 @@ def test_a_users_distances_are_refused(cohort, tmp_path):
     method = veinaudit.Method("own", mc.extract, lambda a, b: -mc.match(a, b))
     with pytest.raises(InputError, match="look reversed"):
         veinaudit.run(cohort, tmp_path, methods=[method], quiet=True)
+
+
+def test_a_published_protocol_keeps_its_impostors_and_says_so(tmp_path):
+    table = SAMPLES[SAMPLES["sample"] != "3"]
+    options = {"protocol": "vera-full", "quiet": True}
+    first = veinaudit.run_embeddings(VECTORS[table.index], table, tmp_path, **options)
+    assert not any("no effect" in note for note in first.notes)
+    refused = {"same_person_impostors": False}
+    for result in (
+        veinaudit.audit(tmp_path, tmp_path, quiet=True, **refused),
+        veinaudit.run_embeddings(VECTORS[table.index], table, tmp_path / "b", **options, **refused),
+    ):
+        assert result.performance["impostor"].tolist() == [48 * 46]
+        assert any("always counts a person's other fingers" in note for note in result.notes)
+        assert "same_person_impostors = true" in (result.folder / "settings.toml").read_text()
+    assert len(pd.read_csv(*veinaudit.export(tmp_path))) == 48 * 48

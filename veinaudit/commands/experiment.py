@@ -15,7 +15,7 @@ from veinaudit.datasets.dataset import Dataset
 from veinaudit.datasets.known import published_baselines
 from veinaudit.errors import InputError
 from veinaudit.evaluation.cohort import group_people
-from veinaudit.outcomes import Failure, Note, texts
+from veinaudit.outcomes import Failure, Note, Topic, texts
 from veinaudit.recognition.scoring import Scores
 from veinaudit.recognition.selection import BUILT_IN
 from veinaudit.report import Context
@@ -37,6 +37,22 @@ class Experiment:
     def protocol(self) -> Protocol:
         return resolve_protocol(self.settings.protocol, self.dataset)
 
+    @property
+    def effective_settings(self) -> Settings:
+        """A published protocol counts a person's other fingers as impostors, whatever the settings say."""
+        if self.protocol.same_person_impostors:
+            return self.settings.updated(same_person_impostors=True)
+        return self.settings
+
+    def _protocol_notes(self) -> list[Note]:
+        if self.settings.same_person_impostors or not self.protocol.same_person_impostors:
+            return self.protocol.notes
+        text = (
+            f"The protocol {self.protocol.name} always counts a person's other fingers as impostors, "
+            "so the setting against that has no effect."
+        )
+        return [*self.protocol.notes, Note(text, Topic.PROTOCOL)]
+
     def trials(self) -> dict[str, Trials]:
         trials = {}
         for method in self.settings.methods:
@@ -48,7 +64,7 @@ class Experiment:
         return trials
 
     def study(self, input_digest: str, job: str | None = None, keep_scores: bool = True) -> Study:
-        dataset, settings = self.dataset, self.settings
+        dataset, settings = self.dataset, self.effective_settings
         reasons = self._failure_reasons()
         published = published_baselines(dataset.known, self.protocol.name, settings.preset)
         context = Context(
@@ -56,7 +72,7 @@ class Experiment:
             synthetic=dataset.synthetic,
             protocol=self.protocol.name,
             pipeline=self.pipeline,
-            notes=[*dataset.notes, *self.protocol.notes],
+            notes=[*dataset.notes, *self._protocol_notes()],
             extra_tables={"Failure reasons": reasons} if len(reasons) else {},
             plusvein=dataset.known == PAPERS_DATASET,
         )
@@ -129,9 +145,10 @@ def settle(dataset: Dataset, settings: Settings) -> tuple[Settings, Protocol]:
         raise InputError(
             "All images are of one person. Add --same-person-impostors to compare their fingers."
         )
+    if "same_person_impostors" not in settings.model_fields_set:
+        settings = settings.updated(same_person_impostors=same_person_impostors)
     settled = settings.updated(
         protocol=protocol.name,
-        same_person_impostors=same_person_impostors,
         cropped=dataset.cropped if settings.cropped is None else settings.cropped,
     )
     return settled, protocol

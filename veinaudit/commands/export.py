@@ -27,7 +27,7 @@ def export(folder: Path | str) -> list[Path]:
         splits[f"{EXPORTS}/{method}.csv"] = trials
         if trials.development:
             splits[f"{EXPORTS}/{method}-dev.csv"] = trials.development
-    samples, settings = experiment.dataset.samples, experiment.settings
+    samples, settings = experiment.dataset.samples, experiment.effective_settings
     with run.claim() as draft:
         for name, trials in splits.items():
             export_bob(trials, samples, draft.file(name), settings.same_person_impostors)
