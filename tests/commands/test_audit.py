@@ -129,3 +129,27 @@ def test_a_published_protocol_keeps_its_impostors_and_says_so(tmp_path):
         assert any("always counts a person's other fingers" in note for note in result.notes)
         assert "same_person_impostors = true" in (result.folder / "settings.toml").read_text()
     assert len(pd.read_csv(*veinaudit.export(tmp_path))) == 48 * 48
+
+
+@pytest.mark.parametrize(
+    ("header", "attribute"),
+    [
+        ("Skin-Tone", "skin_tone"),
+        ("Größe (Klasse)", "größe_klasse"),
+        ("Sex (M/F)", "gender"),
+        ("Age (years)", "age"),
+    ],
+)
+def test_an_attribute_is_named_by_its_header(tmp_path, header, attribute):
+    people = pd.DataFrame(
+        {"subject": SAMPLES["subject"].unique(), header: [20, 60] * 6, "Site": list("ab" * 6)}
+    )
+    options = {"attributes": [header], "intersections": [[header, "Site"]], "cuts": {header: [30]}}
+    cohort = audit(tmp_path, SAMPLES.drop(columns="gender"), subjects=people, **options).tables["cohort"]
+    assert list(cohort["attribute"].unique()) == ["overall", attribute, f"{attribute} x site"]
+    assert list(cohort["group"][1:3]) == ["up to 30", "over 30"]
+
+
+def test_sex_is_not_taken_for_gender_where_the_people_have_both(tmp_path):
+    samples = SAMPLES.assign(sex=np.where(SAMPLES.index < 36, "a", "b"))
+    assert list(audit(tmp_path, samples, attributes=["Sex"]).tables["cohort"]["group"]) == ["all", "a", "b"]

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from veinaudit.config.audit import AuditSettings
+from veinaudit.datasets.headers import SYNONYMS, column_name, standard_names
 from veinaudit.errors import InputError
 from veinaudit.outcomes import Note
 
@@ -77,10 +78,11 @@ def group_people(people: pd.DataFrame, settings: AuditSettings) -> tuple[pd.Data
 
 
 def _find_column(people: pd.DataFrame, name: str) -> str:
-    key = name.strip().casefold().replace(" ", "_")
-    for column in people.columns:
-        if str(column).casefold().replace(" ", "_") in (key, {"sex": "gender"}.get(key)):
-            return column
+    """The reader renames the columns, so a name that the user gives is renamed in the same way."""
+    columns = {column_name(str(column)): column for column in people.columns}
+    for spelling in (column_name(name), *standard_names([name], SYNONYMS)):
+        if spelling in columns:
+            return columns[spelling]
     known = ", ".join(map(str, people.columns)) or "none"
     raise InputError(f"The people have no attribute {name!r}. Their attributes are: {known}.")
 
