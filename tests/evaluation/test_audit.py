@@ -1,3 +1,5 @@
+import threading
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
@@ -60,15 +62,13 @@ def test_the_gate_passes_only_on_evidence():
     assert audit_of(*cohort(12)).gate == 0
 
 
-def test_renaming_reordering_and_jobs_change_nothing():
+def test_renaming_and_reordering_change_nothing():
     scores, samples, people = cohort(20, age_effect=1)
     expected = audit_of(scores, samples, people).tables
     order = np.random.default_rng(0).permutation(len(samples))
     renamed = samples.iloc[order].assign(subject=lambda rows: rows.subject.str[::-1])
     trials = matrix_trials(scores[order][:, order], renamed)
-    found = evaluate(
-        {"mc": trials}, people.rename(index=lambda s: s[::-1])[::-1], AuditSettings(), jobs=2
-    ).tables
+    found = evaluate({"mc": trials}, people.rename(index=lambda s: s[::-1])[::-1], AuditSettings()).tables
     for name, table in expected.items():
         pd.testing.assert_frame_equal(found[name], table, obj=name)
 
@@ -171,3 +171,22 @@ def test_rank_1_is_0_where_every_best_match_is_the_persons_other_finger():
     table = select(audit_of(scores, samples, people).tables["identification"], attribute="overall")
     assert list(select(table, operating_point="closed set").value) == [0, 1, 1]
     assert set(select(table, metric="fnir").value) == {1}
+
+
+def test_methods_audited_at_once_give_the_tables_of_one_at_a_time():
+    _, samples, people = cohort(20)
+    trials = {f"m{seed}": matrix_trials(cohort(20, seed=seed)[0], samples) for seed in range(2)}
+    expected = evaluate(trials, people, AuditSettings(), jobs=1).tables
+    meeting = threading.Barrier(2, timeout=60)
+
+    def in_step(each):
+        def read():
+            meeting.wait()  # which fails unless the other method is being read too
+            return each.read()
+
+        return replace(each, read=read)
+
+    found = evaluate({name: in_step(each) for name, each in trials.items()}, people, AuditSettings(), jobs=2)
+    assert list(found.tables) == list(expected)
+    for name, table in expected.items():
+        pd.testing.assert_frame_equal(found.tables[name], table, check_exact=True, obj=name)
