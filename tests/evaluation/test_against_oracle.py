@@ -81,13 +81,13 @@ FIXED = {
         EVEN, attributes=("age",), settings=AT_EER | {"max_ratio": 1000, "age_cuts": (45, 80)}, oldest=2
     ),
     "alike fingers of one person": Case(people=3, attributes=(), own_fingers=3),
+    "one method has only two women": replace(EVEN, methods=("mc", "lbp"), absent=22),
+    "one method has no women": replace(EVEN, methods=("mc", "lbp"), absent=24),
 }  # fmt: skip
 
 # Where the product departs from the docs, with a small case of each. While a fault is listed, the other
 # tests let its result pass in the cells that it touches. Once mended, remove it here and in the oracle.
 KNOWN = {
-    # The gate passes although the second method has only two women, and so is never compared.
-    "gate": replace(EVEN, methods=("mc", "lbp"), absent=22),
     # A gap exactly at the band's end "fails", and t - f of exactly 0.1 is "trivial".
     "rounding": Case(seed=7, people=10, fingers=1, samples=3, separation=1.5),
     # A group that has no PPV is named as having the highest.

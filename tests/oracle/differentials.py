@@ -123,10 +123,8 @@ def gate_status(rows, methods):
         return 3
     if outcomes != {"within the limit"}:
         return 4
-    if any(has_tiny_group(method.labels, method.labels["overall"]) for method in methods):
-        return 4
     if any(has_tiny_group(method.labels, method.subjects) for method in methods):
-        return methods[0].allowing("gate", 4, 0)
+        return 4
     return 0
 
 

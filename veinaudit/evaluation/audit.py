@@ -115,9 +115,7 @@ def evaluate(
         tables["impossibility"]["conclusion"] = conclusions(tables, settings)
     gate = Gate.PASSED
     if settings.max_ratio is not None:
-        gate, tables["gate"] = release_gate(
-            tables["differentials"], cohort, settings.main_point, settings.max_ratio
-        )
+        gate, tables["gate"] = release_gate(tables, settings.main_point, settings.max_ratio)
 
     notes += dict.fromkeys(note for each in trials.values() for note in each.notes)
     notes += cautions(tables)

@@ -146,20 +146,28 @@ def _ratios(table: pd.DataFrame, limits: tuple[str, str] = ("low", "high")) -> I
 
 
 def release_gate(
-    table: pd.DataFrame, cohort: pd.DataFrame, point: OperatingPoint, max_ratio: float
+    tables: dict[str, pd.DataFrame], point: OperatingPoint, max_ratio: float
 ) -> tuple[Gate, pd.DataFrame]:
     """The gate's outcome, and the part that each of the differentials at `point` has in it.
 
     One ratio of many can fail the gate, so that takes a corrected interval. Passing takes all of them,
     which calls for no correction.
     """
+    table = tables["differentials"]
     compared = table[table["operating_point"] == str(point)].reset_index(drop=True)
     band = (1 / max_ratio, max_ratio)
     over = outside(_ratios(compared, CORRECTED), band)
     within = inside(_ratios(compared), band)
-    stated = cohort[(cohort["attribute"] != OVERALL) & (cohort["group"] != UNKNOWN)]
     parts = compared[[*COMPARISON, *RATIO, *CORRECTED]].assign(
         max_ratio=max_ratio,
         outcome=np.select([over, within], ["over the limit", "within the limit"], "cannot tell"),
     )
-    return gate_outcome(over, within, stated["has_rates"].all()), parts
+    return gate_outcome(over, within, _every_group_is_compared(tables["groups"])), parts
+
+
+def _every_group_is_compared(groups: pd.DataFrame) -> bool:
+    """Whether each method has enough people of every stated group. Methods may cover different people."""
+    stated = groups[(groups["attribute"] != OVERALL) & (groups["group"] != UNKNOWN)]
+    sizes = stated.groupby(["attribute", "group", "method"])["subjects"].first().unstack(fill_value=0)
+    sizes = sizes.reindex(columns=groups["method"].unique(), fill_value=0)
+    return bool((sizes >= MIN_PEOPLE).all(axis=None))
