@@ -131,13 +131,13 @@ def cause_of_gap(method, ratio, head_count_ratio, matcher_ratio, cause):
     if None in (head_count_ratio, matcher_ratio):
         return {}
     if head_count_ratio == matcher_ratio == 1:
-        return dict.fromkeys(["head_count_share", "mainly"], method.allowing("rounding", None, ANYTHING))
+        return dict.fromkeys(["head_count_share", "mainly"], None)
     head_count, matcher = abs(math.log(head_count_ratio)), abs(math.log(matcher_ratio))
     mainly = cause if head_count > matcher else "the matcher"
     if math.isclose(head_count, matcher):
         mainly = OneOf([cause, "the matcher"])
     if ratio == 1:
-        mainly = method.allowing("rounding", None, mainly)
+        mainly = None
     return {"head_count_share": head_count / (head_count + matcher), "mainly": mainly}
 
 
@@ -148,11 +148,11 @@ def ratio_limit(criterion, band):
     return min(exact(band[1]), 1 / exact(band[0]))
 
 
-def within(method, gap, limit):
+def within(gap, limit, at_the_limit):
     if gap is None:
         return "undefined"
     if math.isclose(gap, limit, rel_tol=1e-12):
-        return method.allowing("rounding", "holds", "fails")
+        return at_the_limit
     return "holds" if gap <= limit else "fails"
 
 
@@ -205,8 +205,8 @@ def judged(method, criterion, difference, ratio):
         "difference": difference,
         "ratio": ratio,
         "lowest_over_highest": None if ratio is None else 1 / ratio,
-        "by_difference": within(method, difference, exact(method.settings.tolerance)),
-        "by_ratio": within(method, ratio, ratio_limit(criterion, method.settings.band)),
+        "by_difference": within(difference, exact(method.settings.tolerance), at_the_limit="fails"),
+        "by_ratio": within(ratio, ratio_limit(criterion, method.settings.band), at_the_limit="holds"),
         "verdict": None,
     }
 

@@ -26,7 +26,7 @@ def exception(method, groups, fmr, fnmr):
         found = "no false matches"
     elif has_equal_base_rates(method, groups):
         found = "equal base rates"
-    return method.allowing("rounding", found, "trivial matcher") if 1 - fnmr - fmr == exact(0.1) else found
+    return found
 
 
 def sweep(method, published):

@@ -1,6 +1,6 @@
 """What the fairness criteria compare, and how far groups are apart in it. Groups are the first axis."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,6 +16,7 @@ CRITERIA = {
     "conditional_use_accuracy": ("ppv", "npv"),
 }
 THREE_CRITERIA = ("equalised_odds", "statistical_parity", "predictive_parity")  # of the proposition
+ROUNDING = 1e-12  # relative. Rates are fractions of counts, so exact ties with a limit are common.
 TRIVIAL = 0.1  # a matcher is trivial where it accepts genuine pairs hardly more often than impostors
 
 
@@ -105,10 +106,10 @@ def widest_gap(values: Interval) -> Gap:
 
 @allow_undefined
 def head_count_share(head_count_ratio: np.ndarray, matcher_ratio: np.ndarray) -> np.ndarray:
-    """The part of a gap, in logarithms, that an even-handed matcher would also show."""
+    """The part of a gap, in logarithms, that an even-handed matcher would also show. NaN if there is none."""
     heads = np.abs(np.log(head_count_ratio))
     matcher = np.abs(np.log(matcher_ratio))
-    return heads / (heads + matcher)
+    return np.where(heads + matcher > ROUNDING, heads / (heads + matcher), np.nan)
 
 
 def smallest_tolerance(fmr: np.ndarray, fnmr: np.ndarray, base_rate: np.ndarray) -> dict[str, np.ndarray]:
@@ -126,4 +127,13 @@ def forced_gap(base_rate_ratio: float) -> float:
 
 
 def is_trivial(fmr: np.ndarray, fnmr: np.ndarray) -> np.ndarray:
-    return 1 - fnmr - fmr < TRIVIAL
+    return is_under(1 - fnmr - fmr, TRIVIAL)
+
+
+def is_under(value: Any, limit: float) -> np.ndarray:
+    """value < limit, by more than rounding."""
+    return value < limit * (1 - ROUNDING)
+
+
+def is_over(value: Any, limit: float) -> np.ndarray:
+    return value > limit * (1 + ROUNDING)

@@ -13,6 +13,8 @@ from veinaudit.evaluation.inference.criteria import (
     Spread,
     criterion_spread,
     head_count_share,
+    is_over,
+    is_under,
     quantities,
     widest_gap,
 )
@@ -70,7 +72,7 @@ def gaps(groups: StatedGroups) -> Iterator[Rows]:
         matcher_ratio = ratio(levelled.at(high), levelled.at(low))
         head_count_ratio = groups.head_count[metric][high] / groups.head_count[metric][low]
         share = head_count_share(head_count_ratio, matcher_ratio.value)
-        has_cause = (gap.ratio.value > 1) & ~np.isnan(share)
+        has_cause = is_over(gap.ratio.value, 1) & ~np.isnan(share)
         cause = np.where(share > 0.5, protocol, "the matcher")
         yield rows(
             **_keys(groups),
@@ -114,8 +116,8 @@ def criteria(groups: StatedGroups) -> Iterator[Rows]:
                 difference=widest.difference,
                 ratio=widest.ratio,
                 lowest_over_highest=1 / widest.ratio,
-                by_difference=_face_value(widest.difference, widest.difference < settings.tolerance),
-                by_ratio=_face_value(widest.ratio, widest.ratio <= max_ratio),
+                by_difference=_face_value(widest.difference, is_under(widest.difference, settings.tolerance)),
+                by_ratio=_face_value(widest.ratio, ~is_over(widest.ratio, max_ratio)),
                 verdict=verdict,
             )
 

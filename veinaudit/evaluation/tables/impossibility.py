@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from veinaudit.evaluation.inference.criteria import forced_gap, is_trivial, spread
+from veinaudit.evaluation.inference.criteria import forced_gap, is_over, is_trivial, spread
 from veinaudit.evaluation.tables.rows import Rows, point_names, rows
 from veinaudit.evaluation.tables.stated import StatedGroups
 
@@ -25,7 +25,7 @@ def _base_rate_ratio(groups: StatedGroups) -> float:
 
 
 def _has_equal_base_rates(groups: StatedGroups) -> bool:
-    return forced_gap(_base_rate_ratio(groups)) <= groups.measured.settings.tolerance
+    return not is_over(forced_gap(_base_rate_ratio(groups)), groups.measured.settings.tolerance)
 
 
 def sweep(groups: StatedGroups) -> Iterator[Rows]:
@@ -67,7 +67,7 @@ def impossibility(groups: StatedGroups) -> Iterator[Rows]:
         base_rate_ratio=_base_rate_ratio(groups),
         equal_base_rates=equal,
         forced_gap=forced_gap(_base_rate_ratio(groups)),
-        conflict=not equal and least["relative"] > measured.settings.tolerance,
+        conflict=not equal and is_over(least["relative"], measured.settings.tolerance),
         **least,
         **where_least,
     )
