@@ -6,7 +6,7 @@ from fractions import Fraction
 from itertools import combinations, permutations
 
 from oracle import intervals
-from oracle.cells import ANYTHING, Between, OneOf, published_row, select
+from oracle.cells import Between, OneOf, published_row, select
 from oracle.counting import FEWEST_PEOPLE, UNKNOWN, exact, is_scored, share, turned
 from oracle.differentials import quotient, verdict
 
@@ -116,7 +116,7 @@ def gap(method, names, values, shown, cause):
     row |= {"head_count_share": None, "mainly": None}
     if difference is None:
         unfounded = ("highest", "lowest", "lowest_value", "head_count_ratio")
-        return row | dict.fromkeys(unfounded, method.allowing("undefined gap", None, ANYTHING))
+        return row | dict.fromkeys(unfounded)
     for end, extreme in (("highest", max(observed)), ("lowest", min(observed))):
         tied = [name for name, value in zip(names, observed, strict=True) if value == extreme]
         row[end] = shown[end] if shown[end] in tied else tied[0]

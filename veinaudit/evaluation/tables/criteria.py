@@ -66,6 +66,7 @@ def gaps(groups: StatedGroups) -> Iterator[Rows]:
     protocol = "head count" if groups.grouped.tally.is_crossed() else "the choice of pairs"
     for metric, observed in groups.strict_estimates["observed"].items():
         gap = widest_gap(observed)
+        undefined = np.isnan(gap.difference.value)  # as PPV is, in a group with no accepted pair
         high = (gap.highest, points)
         low = (gap.lowest, points)
         levelled = groups.strict_estimates["equal_base_rate"][metric]
@@ -77,13 +78,13 @@ def gaps(groups: StatedGroups) -> Iterator[Rows]:
         yield rows(
             **_keys(groups),
             metric=metric,
-            highest=groups.labels[gap.highest],
-            lowest=groups.labels[gap.lowest],
+            highest=np.where(undefined, "", groups.labels[gap.highest]),
+            lowest=np.where(undefined, "", groups.labels[gap.lowest]),
             highest_value=observed.value[high],
-            lowest_value=observed.value[low],
+            lowest_value=np.where(undefined, np.nan, observed.value[low]),
             **limit_columns("difference", gap.difference),
             **limit_columns("ratio", gap.ratio),
-            head_count_ratio=head_count_ratio,
+            head_count_ratio=np.where(undefined, np.nan, head_count_ratio),
             **limit_columns("matcher_ratio", matcher_ratio),
             head_count_share=share,
             mainly=np.where(has_cause, cause, ""),
