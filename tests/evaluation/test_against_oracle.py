@@ -85,13 +85,12 @@ FIXED = {
     "one method has no women": replace(EVEN, methods=("mc", "lbp"), absent=24),
     "gaps exactly at their limits": Case(seed=7, people=10, fingers=1, samples=3, separation=1.5),
     "a group without PPV": Case(people=7, fingers=1, separation=1, settings={"operating_points": ("fmr=0",)}),
+    "a group's EER below a run of other groups' scores": Case(people=7, fingers=1, separation=3),
 }  # fmt: skip
 
 # Where the product departs from the docs, with a small case of each. While a fault is listed, the other
 # tests let its result pass in the cells that it touches. Once mended, remove it here and in the oracle.
 KNOWN = {
-    # Of the thresholds that give a group's EER, a higher one is shown and not the lowest.
-    "group EER threshold": Case(people=7, fingers=1, separation=3),
     # One person's different fingers are listed as suspect impostors when they are not impostors.
     "suspect own fingers": Case(people=3, attributes=(), own_fingers=9),
     # Under the probe rule, U also counts people whom the group's members met only as references.

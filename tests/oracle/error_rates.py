@@ -1,9 +1,7 @@
 """The tables of counts and error rates. Each function gives one method's rows."""
 
-import math
 from itertools import combinations_with_replacement
 
-from oracle.cells import Between
 from oracle.counting import FEWEST_PEOPLE, is_scored, people_in, rate, share
 
 
@@ -83,16 +81,7 @@ def group_eer(method):
         if group.has_rates:
             threshold = group.threshold("eer")
             row = {"threshold": method.shown(threshold), "eer": group.half_total_error(threshold)}
-            if group is not method.everybody and group.fmr(threshold).value > group.fnmr(threshold).value:
-                same_rates = up_to_next_score(method, group, threshold)
-                row["threshold"] = method.allowing("group EER threshold", row["threshold"], same_rates)
         yield group.key | row
-
-
-def up_to_next_score(method, group, threshold):
-    following = min((t for t in group.candidates if t > threshold), default=math.inf)
-    ends = threshold, math.nextafter(following, -math.inf)
-    return Between(*sorted(method.sign * end for end in ends))
 
 
 def group_pairs(method):

@@ -74,7 +74,9 @@ class Curve:
         if point.fixed is Fixed.FNMR:
             place -= 1
         if point.fixed is Fixed.EER and self._imbalance(place - 1) <= self._imbalance(place):
-            place -= 1
+            # Of the thresholds with those same rates, the lowest: the others are not among these scores.
+            rejected = self.below.sum(axis=0)
+            place = int(np.searchsorted(rejected, rejected[place - 1]))
         return float(self.thresholds[place])
 
     def _imbalance(self, place: int) -> int:

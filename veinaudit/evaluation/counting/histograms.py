@@ -13,8 +13,9 @@ from numba import njit
 
 from veinaudit.comparisons.pairs import GENUINE, IMPOSTOR, KINDS, SAME_PERSON, Pairs
 from veinaudit.comparisons.stream import Stream
-from veinaudit.config.points import OperatingPoint
+from veinaudit.config.points import EER, OperatingPoint
 from veinaudit.errors import InputError
+from veinaudit.evaluation.cohort import OVERALL
 from veinaudit.evaluation.counting.curves import Curve, below_all
 from veinaudit.evaluation.counting.groupings import Grouping, views
 from veinaudit.evaluation.inference.intervals import allow_undefined
@@ -120,7 +121,12 @@ class _Histograms:
         for group, counts in enumerate(self.counts):
             rough = Curve(self.edges, counts.cumsum(axis=1))
             for point in self.points:
-                self.opened[group, min(rough.crossing(point), len(self.edges) - 1)] = True
+                crossing = min(rough.crossing(point), len(self.edges) - 1)
+                self.opened[group, crossing] = True
+                # A group's EER may lie at its last score before that bin, which is no edge.
+                filled = np.flatnonzero(counts[:, :crossing].any(axis=0))
+                if point == EER and self.grouping.attribute != OVERALL:
+                    self.opened[group, filled[-1:]] = True
         return np.logical_or.reduce(self.opened)
 
     def read_out(self, view: Pairs, bins: np.ndarray) -> None:
