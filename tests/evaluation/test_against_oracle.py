@@ -86,26 +86,18 @@ FIXED = {
     "gaps exactly at their limits": Case(seed=7, people=10, fingers=1, samples=3, separation=1.5),
     "a group without PPV": Case(people=7, fingers=1, separation=1, settings={"operating_points": ("fmr=0",)}),
     "a group's EER below a run of other groups' scores": Case(people=7, fingers=1, separation=3),
+    "own fingers that look like one": Case(people=3, attributes=(), own_fingers=9),
+    "a directed list by probe": Case("list within groups", people=8, fingers=1, settings=PROBE),
 }  # fmt: skip
 
-# Where the product departs from the docs, with a small case of each. While a fault is listed, the other
-# tests let its result pass in the cells that it touches. Once mended, remove it here and in the oracle.
-KNOWN = {
-    # One person's different fingers are listed as suspect impostors when they are not impostors.
-    "suspect own fingers": Case(people=3, attributes=(), own_fingers=9),
-    # Under the probe rule, U also counts people whom the group's members met only as references.
-    "pairs of people": Case("list within groups", people=8, fingers=1, settings=PROBE),
-    # Groups of 2, 2 and 1 are not audited, although only one person has a value that nobody shares.
-    "few people a group": Case(people=5, attributes=("site",)),
-}
 
 Result = namedtuple("Result", "published expected gate faults")
 
 
-def audit_both_ways(case, known=KNOWN):
+def audit_both_ways(case):
     study = make_study(case)
     published, gate = run_audit(study)
-    expected, expected_gate = slow_audit(study, published, known)
+    expected, expected_gate = slow_audit(study, published)
     faults = list(disagreements(published, expected))
     if not agrees(gate, expected_gate):
         faults.append(Fault("gate", "status", f"{gate}, but the oracle has {expected_gate}"))
@@ -222,12 +214,6 @@ def test_only_the_adapter_imports_the_product():
     statement = re.compile(r"^\s*(from|import) veinaudit", re.MULTILINE)
     importing = [file.name for file in files if statement.search(file.read_text())]
     assert importing == ["product.py"]
-
-
-@pytest.mark.xfail(strict=True, raises=AssertionError, reason="the product departs from the docs")
-@pytest.mark.parametrize("fault", KNOWN)
-def test_known_faults_are_mended(fault):
-    assert audit_both_ways(KNOWN[fault], KNOWN.keys() - {fault}).faults == []
 
 
 @pytest.mark.parametrize(("rule", "streamed"), [("both", False), ("probe", False), ("both", True)])

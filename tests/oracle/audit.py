@@ -32,16 +32,16 @@ WITH_PUBLISHED = (
 )
 
 
-def methods_of(study, known=()):
+def methods_of(study):
     settings = settings_of(study.case)
     subjects = set().union(*(subjects_in(matcher, matcher.splits[-1]) for matcher in study.matchers))
     labels = label_people(study, subjects, settings)
-    return [Method(study.case, matcher, labels, settings, known) for matcher in study.matchers]
+    return [Method(study.case, matcher, labels, settings) for matcher in study.matchers]
 
 
-def slow_audit(study, published, known=()):
-    """The tables, by name, and the gate's status. `known` names the product's faults that may pass."""
-    methods = methods_of(study, known)
+def slow_audit(study, published):
+    """The tables, by name, and the gate's status."""
+    methods = methods_of(study)
     settings = methods[0].settings
     tables = {"cohort": list(error_rates.cohort(methods[0].labels))}
     for table in FROM_PAIRS:

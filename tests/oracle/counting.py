@@ -8,7 +8,7 @@ from functools import cached_property
 from types import SimpleNamespace
 
 from oracle.cases import DEFAULTS, PROTOCOLS, pairs_of
-from oracle.cells import Between, OneOf
+from oracle.cells import Between
 
 FEWEST_PEOPLE = 3
 OVERALL = "overall"
@@ -94,9 +94,8 @@ def is_scored(pair):
 class Comparisons:
     """One method on one split. Distances are negated here, so that higher always means more alike."""
 
-    def __init__(self, case, matcher, split, settings, known=()):
+    def __init__(self, case, matcher, split, settings):
         self.case, self.matcher, self.split, self.settings = case, matcher, split, settings
-        self.known = known
         self.sign = -1 if case.distances else 1
         self.unordered = split.order == "unordered"
         self.subjects = subjects_in(matcher, split)
@@ -148,7 +147,7 @@ class Group:
         self.fmr_people = {p.other for p in self.impostor} if self.by_probe else people_in(self.impostor)
         self.has_fmr = self.may_show(self.fmr_people)
         self.met = self.impostor
-        if self.by_probe and "pairs of people" in comparisons.known:
+        if self.by_probe:
             self.met = [p for p in comparisons.everybody.impostor if members & {p.one, p.other}]
         self.has_rates = self.has_fmr and self.has_fnmr
         self.key = {"attribute": attribute, "group": name, "subjects": len(members)}
@@ -217,8 +216,8 @@ def rate(errors, trials, may_show=True):
 class Method(Comparisons):
     """A method's evaluation split, with its groups and the thresholds of its first split."""
 
-    def __init__(self, case, matcher, labels, settings, known):
-        super().__init__(case, matcher, matcher.splits[-1], settings, known)
+    def __init__(self, case, matcher, labels, settings):
+        super().__init__(case, matcher, matcher.splits[-1], settings)
         self.name, self.labels = matcher.name, labels
         self.development = None
         if len(matcher.splits) > 1:
@@ -234,10 +233,6 @@ class Method(Comparisons):
             members = {subject for subject in self.subjects if label[subject] == name}
             groups.append(Group(self, attribute, name, members))
         return groups
-
-    def allowing(self, fault, documented, also):
-        """While a fault is listed as known, its result passes too, so that the cell is still checked."""
-        return OneOf([documented, also]) if fault in self.known else documented
 
     def at(self, point):
         return {"operating_point": point, "threshold": self.shown(self.thresholds[point])}

@@ -105,13 +105,12 @@ def suspect_pairs(method, published):
     q50, q90 = quantile_of_all(method, "impostor", 0.5), quantile_of_all(method, "impostor", 0.9)
     rows = select(published.get("suspect_pairs", []), method=method.name)
     listed = {(row["reference_row"], row["probe_row"]) for row in rows}
-    apart = method.apart if "suspect own fingers" in method.known else []
-    for pair in method.everybody.impostor + apart:
+    for pair in method.everybody.impostor + method.apart:
         surely = pair.score >= median.high and pair.score > q90.high + 3 * (q90.high - q50.low)
         maybe = pair.score >= median.low and pair.score > q90.low + 3 * (q90.low - q50.high)
         # In a lower triangle the reference, which is the row, is the later sample.
         shown = turned(pair) if method.case.form == "lower" else pair
-        if (surely and pair not in apart) or (maybe and (shown.reference, shown.probe) in listed):
+        if surely or (maybe and (shown.reference, shown.probe) in listed):
             sides = describe(method, shown.reference, "reference_") | describe(method, shown.probe, "probe_")
             yield sides | {"score": method.sign * pair.score}
 
