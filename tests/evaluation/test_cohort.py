@@ -28,3 +28,56 @@ def test_groups_follow_the_settings():
             group_people(people, AuditSettings(attributes=attributes))
     with pytest.raises(InputError, match="201 groups, and the limit is 200"):
         group_people(pd.DataFrame({"site": np.arange(1000) % 201}), AuditSettings())
+
+
+SIX = pd.DataFrame({"age": [20.0, 60.0] * 3, "site": list("aabbcc"), "note": None})
+
+
+@pytest.mark.parametrize(
+    ("people", "settings", "message"),
+    [
+        (
+            SIX,
+            {"attributes": ["eyes"]},
+            "The people have no attribute 'eyes'. Their attributes are: age, site, note.",
+        ),
+        (
+            SIX[[]],
+            {"cuts": {"eyes": [1]}},
+            "The people have no attribute 'eyes'. Their attributes are: none.",
+        ),
+        (SIX, {"cuts": {"site": [1]}}, "'site' is cut into ranges, but 'a' is no number."),
+        (
+            SIX,
+            {"intersections": ["age,Age"]},
+            "An intersection needs two or more attributes, not ['age', 'Age'].",
+        ),
+        (
+            SIX.assign(overall="a"),
+            {},
+            "Rename the attribute 'overall': the tables use that name for everybody.",
+        ),
+    ],
+)
+def test_refusals(people, settings, message):
+    with pytest.raises(InputError) as refusal:
+        group_people(people, AuditSettings(**settings))
+    assert str(refusal.value) == message
+
+
+def test_columns_that_are_left_out_get_a_note():
+    people = SIX.drop(columns="age").assign(desk=list("aabbcd"))
+    labels, notes = group_people(people, AuditSettings(age_cuts=[30]))
+    assert list(labels) == ["site"]
+    assert [note.text for note in notes] == [
+        "The column 'note' is not audited: it is empty.",
+        "The column 'desk' is not audited: its values describe single people, not groups.",
+        "The age cuts have no effect, since the people have no age.",
+    ]
+
+
+def test_a_column_that_is_asked_for_needs_one_group_of_three():
+    asked = AuditSettings(attributes=["desk"])
+    assert group_people(pd.DataFrame({"desk": list("aaabcd")}), asked)[0].desk.nunique() == 4
+    with pytest.raises(InputError, match="identify people"):
+        group_people(pd.DataFrame({"desk": list("aab")}), asked)

@@ -2,9 +2,10 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from veinaudit.evaluation.inference.criteria import quantities, smallest_tolerance
-from veinaudit.evaluation.inference.disparity import disparity
+from veinaudit.evaluation.inference.criteria import quantities, quantity_intervals, smallest_tolerance
+from veinaudit.evaluation.inference.disparity import disparity, disparity_interval
 from veinaudit.evaluation.inference.indices import fairness_indices
+from veinaudit.evaluation.inference.intervals import Interval
 
 
 def test_worked_indices():
@@ -33,3 +34,38 @@ def test_conditioning_removes_a_disparity_that_strata_explain():
     assert disparity(accepted.sum(axis=0)[None], rejected.sum(axis=0)[None]).ravel() == approx(
         [-54 / 110, 54 / 110]
     )
+
+
+def test_a_quantitys_limits_are_its_values_at_the_limits_of_the_one_uncertain_rate():
+    known, uncertain = Interval(*np.full(3, 0.1)), Interval(*np.array([0.2, 0.15, 0.3]))
+    for fmr, fnmr in ((known, uncertain), (uncertain, known)):
+        found = quantity_intervals(fmr, fnmr, 0.25)
+        f, t = np.array(fmr[1:]), 1 - np.array(fnmr[1:])
+        accepted = 0.25 * t + 0.75 * f
+        expected = {
+            "acceptance": accepted,
+            "ppv": 0.25 * t / accepted,
+            "npv": 0.75 * (1 - f) / (1 - accepted),
+        }
+        for name, ends in expected.items():
+            assert found[name][1:] == approx(sorted(ends)), name
+
+
+def test_the_disparitys_limits_come_from_leaving_out_each_person():
+    rng = np.random.default_rng(0)
+    accepted, rejected = rng.integers(1, 30, (2, 12, 1))
+    group, stratum = np.arange(12) % 2, np.arange(12) // 6
+
+    def slow(people):
+        total = 0
+        for here in ([i for i in people if stratum[i] == s] for s in (0, 1)):
+            own = [i for i in here if group[i] == 0]
+            gap = rejected[own].sum() / rejected[here].sum() - accepted[own].sum() / accepted[here].sum()
+            total += gap * (accepted[here].sum() + rejected[here].sum())
+        return total / (accepted[people].sum() + rejected[people].sum())
+
+    value = slow(list(range(12)))
+    left_out = [slow([i for i in range(12) if i != out]) for out in range(12)]
+    reach = 2.570582 * np.sqrt(11 * np.var(left_out))  # Student's t for the group's 6 people
+    found = disparity_interval(accepted, rejected, group, stratum).at((0, 0))
+    assert found == approx((value, value - reach, value + reach))

@@ -2,9 +2,12 @@ from itertools import combinations
 
 import numpy as np
 from pytest import approx
+from scipy.optimize import brentq
 
+from veinaudit.evaluation.inference.intervals import difference
 from veinaudit.evaluation.inference.people import Counts
-from veinaudit.evaluation.inference.significance import holm, permutation_p
+from veinaudit.evaluation.inference.rates import Rate, jackknife
+from veinaudit.evaluation.inference.significance import holm, interval_p, most_shuffles, permutation_p
 
 
 def test_permutation_test_agrees_with_full_enumeration():
@@ -35,3 +38,26 @@ def test_worked_holm():
     assert holm(np.array([0.01, 0.02, 0.03, 0.04])) == approx([0.04, 0.06, 0.06, 0.06])
     assert holm(np.array([0.02, np.nan, 0.01])) == approx([0.02, np.nan, 0.02], nan_ok=True)
     assert holm(np.array([0.01, 0.01, 0.5]), np.array([1, 0.5, 0.5])) == approx([0.02, 0.02, 0.5])
+
+
+def test_the_interval_test_gives_the_level_at_which_the_difference_reaches_0():
+    rng = np.random.default_rng(0)
+    rates = [jackknife(rng.binomial(20, p, (40, 1)), np.full(40, 20))[0] for p in (0.3, 0.17, 0.25, 0.3)]
+    rates[3] = rates[0]
+
+    def margin(alpha, other):
+        gap = difference(rates[0].interval(alpha), rates[other].interval(alpha))
+        return max(gap.low, -gap.high)
+
+    exact = [brentq(margin, 1e-12, 0.999, args=(other,)) for other in (1, 2)]
+    for first, second in (([0, 0, 0], [1, 2, 3]), ([1, 2, 3], [0, 0, 0])):
+        assert interval_p(Rate.stack(rates), np.array(first), np.array(second)) == approx(
+            [*exact, 1], rel=0.03
+        )
+
+
+def test_a_gap_that_no_shuffle_reaches_gets_the_least_p_value():
+    errors = np.append(np.arange(20) % 3 + 15, np.arange(30) % 3).astype(float)[:, None]
+    own = Counts(errors, np.full_like(errors, 20))
+    assert permutation_p(own, None, np.arange(20), np.arange(20, 50), 999, 0) == 2 / 1000
+    assert [most_shuffles(tests) for tests in (2, 40, 500)] == [4_000, 8_000, 20_000]
