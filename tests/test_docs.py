@@ -1,9 +1,11 @@
 """The docs' examples run, in a folder that has the files they name."""
 
+import inspect
 import re
 import shlex
 from pathlib import Path
 
+import api_page
 import cv2
 import numpy as np
 import pandas as pd
@@ -95,3 +97,18 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", path.read_text(encoding="utf-8"), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w-]", "", h.lower().replace(" ", "-")) for h in headings], anchor
+
+
+def test_the_api_page_is_current():
+    assert api_page.PAGE.read_text(encoding="utf-8") == api_page.page(), "run scripts/api_page.py"
+
+
+@pytest.mark.parametrize(
+    "name", [name for name, item in api_page.public().items() if inspect.isfunction(item)]
+)
+def test_every_parameter_is_documented(name):
+    function = api_page.public()[name]
+    parsed = api_page.docstring(function)
+    documented = [part.strip("* ") for entry in parsed.params for part in entry.arg_name.split(",")]
+    assert sorted(documented) == sorted(inspect.signature(function).parameters)
+    assert parsed.many_returns

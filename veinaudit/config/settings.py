@@ -22,8 +22,10 @@ class MatchingSettings(Frozen):
 class Settings(ImageSettings, MatchingSettings, AuditSettings):
     """Every setting, by the name that it has as a keyword and in TOML.
 
-    Only the commands see them together. Image code gets `images`, and the audit gets `audit`.
+    docs/running.md and docs/reading-an-audit.md list them.
     """
+
+    # Only the commands see them together: image code gets `images`, and the audit gets `audit`.
 
     @property
     def images(self) -> ImageSettings:
