@@ -24,3 +24,12 @@ def cohort(people=24, fingers=2, samples=3, seed=0, age_effect=0.0, separation=4
     scores = noise + noise.T + np.where(finger[:, None] == finger, mean[:, None], lamb[:, None] + lamb)
     rows = pd.DataFrame({"subject": table.index[person], "finger": (finger % fingers).astype(str)})
     return scores.astype(np.float32), rows, table
+
+
+def with_poor_images(scores, poor, seed=0):
+    """Scores in which the `poor` samples match nothing, and captures that grade those low and list them."""
+    rng = np.random.default_rng(seed)
+    spoilt = np.where(poor[:, None] | poor, np.minimum(scores, 0), scores)
+    quality = rng.uniform(0, 0.4, len(poor)) + 0.5 * ~poor
+    captures = pd.DataFrame(dict.fromkeys(["quality", "sharpness", "contrast", "saturation"], quality))
+    return spoilt, captures.assign(turned=False, doubtful=poor)

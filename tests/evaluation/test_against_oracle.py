@@ -88,6 +88,20 @@ FIXED = {
     "a group's EER below a run of other groups' scores": Case(people=7, fingers=1, separation=3),
     "own fingers that look like one": Case(people=3, attributes=(), own_fingers=9),
     "a directed list by probe": Case("list within groups", people=8, fingers=1, settings=PROBE),
+    "captures with failures and tiny groups": Case(
+        "full", people=14, samples=3, ragged=True, attributes=("age", "gender"), unknown=1, failed_images=3,
+        failed_pairs=0.03, methods=("mc", "lbp"), grades=9973, settings=LOOSE,
+    ),
+    "captures with ties, streamed": Case(
+        "ordered with self", people=9, samples=3, grades=7, steps=2, distances=True, streamed=True,
+        settings=LOOSE | PROBE | OWN_FINGERS,
+    ),
+    "captures and a development split": Case(
+        "development", people=16, failed_images=3, grades=23, settings=LOOSE | {"threshold": 1}
+    ),
+    "captures of which few are graded": Case(people=8, fingers=1, grades=97, ungraded=0.6, separation=3),
+    "captures all ungraded and doubtful": Case(people=6, grades=1, ungraded=1, doubtful=1),
+    "captures whose doubtful images hold the errors": Case(seed=9, people=10, separation=4, grades=97),
 }  # fmt: skip
 
 
@@ -174,6 +188,7 @@ def test_each_checked_column_meets_a_telling_value():
         ("impossibility", "conflict", {True, False}),
         ("operating_points", "resolved", {True, False}),
         ("group_thresholds", "resolved", {True, False}),
+        ("doubtful_images", "marked", {True, False}),
         ("table2", "gap_verdict", {"equivalent", "disparate", "inconclusive"}),
         ("table3", "gap_verdict", {"equivalent", "disparate", "inconclusive"}),
     ],
@@ -186,6 +201,13 @@ def test_the_fixed_cases_give_every_claim_a_value():
     rows = [row for name in FIXED for row in fixed(name).published.get("claims", [])]
     valued = {(row["source"], row["claim"]) for row in rows if row["value"] is not None}
     assert valued == {(row["source"], row["claim"]) for row in rows}
+
+
+def test_counts_are_published_as_whole_numbers():
+    published = fixed_cells("published")
+    for key, cells in fixed_cells("expected").items():
+        if {type(cell) for cell in cells} - {type(None)} == {int}:
+            assert {type(cell) for cell in published[key]} <= {int, type(None)}, key
 
 
 def test_each_exemption_names_a_column():
@@ -292,6 +314,8 @@ def any_case(draw, forms, paper=False):
         paper=paper,
         settings=chosen,
     )
+    if case.form in PROTOCOLS:
+        case = replace(case, grades=draw(one_of(0, 5, 9973)), doubtful=draw(one_of(0.05, 0.3, 0)))
     assume(can_be_audited(make_study(case)))
     return case
 

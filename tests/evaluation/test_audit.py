@@ -5,10 +5,11 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 import pytest
-from evaluation.simulated import cohort
+from evaluation.simulated import cohort, with_poor_images
 from pytest import approx
 
-from veinaudit.comparisons.trials import matrix_trials
+from veinaudit.comparisons.pairs import Split
+from veinaudit.comparisons.trials import finger_numbers, listed_trials, matrix_trials
 from veinaudit.config.audit import AuditSettings
 from veinaudit.errors import InputError
 from veinaudit.evaluation.audit import evaluate
@@ -41,7 +42,7 @@ def test_a_planted_effect_is_found_and_head_count_is_told_from_the_matcher(plant
         == "head count"
     )
     conflict = audit.tables["impossibility"]
-    assert conflict.conflict.all() and conflict.conclusion.str.contains("conflict").all()
+    assert conflict.conflict.all() and all("conflict" in text for text in conflict.conclusion)
     assert select(conflict, attribute="gender").base_rate_ratio.item() == approx(
         (3 + 35 * 12) / (3 + 23 * 12)
     )
@@ -190,3 +191,99 @@ def test_methods_audited_at_once_give_the_tables_of_one_at_a_time():
     assert list(found.tables) == list(expected)
     for name, table in expected.items():
         pd.testing.assert_frame_equal(found.tables[name], table, check_exact=True, obj=name)
+
+
+def test_poor_images_in_one_group_are_traced_to_it_and_change_no_other_table():
+    scores, samples, people = cohort(40, separation=7)
+    poor = (people.age[samples.subject].to_numpy() > 45) & (samples.index % 6 == 0)
+    scores, captures = with_poor_images(scores, poor)
+    captures.loc[[1, 2], "turned"] = True
+    trials = replace(matrix_trials(scores, samples), captures=captures)
+    audit = evaluate({"mc": trials}, people[["age"]], AuditSettings())
+    plain = audit_of(scores, samples, people[["age"]])
+
+    assert set(audit.tables) - set(plain.tables) == {"quality", "error_vs_discard", "doubtful_images"}
+    assert all(table.equals(audit.tables[name]) for name, table in plain.tables.items())
+    turned, listed = (sentence for sentence in audit.findings if sentence not in plain.findings)
+    assert turned.startswith("2 images were stored turned")
+    assert listed.startswith("12 of the 240 evaluated images")
+    assert "from 10% to 0%." in listed and "falls mostly on the group 'over 45' by age" in listed
+
+    curve = select(audit.tables["error_vs_discard"], group="over 45").set_index("discard")
+    usual = select(plain.tables["groups"], group="over 45", operating_point="fmr=0.001", metric="fnmr").iloc[
+        0
+    ]
+    assert list(curve.loc[0, ["fnmr", "fnmr_low", "fnmr_high"]]) == [usual.value, usual.low, usual.high]
+    assert list(curve.loc[0.05, ["discarded", "genuine", "fnmr"]]) == [1 / 6, 48, 0]
+
+
+def test_turned_images_are_announced_from_the_development_split_too():
+    scores, samples, _ = cohort(8)
+    _, captures = with_poor_images(scores, np.zeros(len(samples), bool))
+    early = samples.index.to_numpy() < 24
+    finger, everything = finger_numbers(samples), np.ones(len(samples), bool)
+    splits = [Split("", finger, part, part, everything) for part in (early, ~early)]
+    captures = captures.assign(turned=early, doubtful=samples.index == 30)
+    trials = replace(matrix_trials(scores, samples, splits), captures=captures)
+    audit = evaluate({"mc": trials}, None, AuditSettings(threshold=-9))
+    assert audit.tables["quality"].turned.item() == 0
+    assert audit.findings[-1].startswith("24 images were stored turned")
+    assert audit.notes[-1].text.startswith("1 of the 24 evaluated images is listed")
+
+
+def test_a_few_people_of_unknown_group_do_not_hold_the_gate():
+    scores, samples, people = cohort(100, fingers=1, samples=4, separation=0.5)
+    people = people[["gender"]].assign(site="one")
+    people.iloc[:2, 0] = None
+    audit = audit_of(scores, samples, people, threshold=0, max_ratio=5)
+    assert audit.gate == 0
+    assert "conditional_disparity" not in audit.tables  # one site makes no strata
+
+
+def refusal(*arguments, **settings):
+    with pytest.raises(InputError) as error:
+        evaluate(*arguments, AuditSettings(**settings))
+    return str(error.value)
+
+
+def test_refusals_name_the_method_and_the_cause():
+    scores, samples, people = cohort(4)
+    trials = {"mc": matrix_trials(scores, samples)}
+    assert refusal({}, None) == "There are no scores to audit."
+    assert (
+        refusal(trials, pd.concat([people, people])) == "The table of people lists a subject more than once."
+    )
+    assert refusal(trials, people.reset_index()) == (
+        "No subject in the scores is in the table of people. Index it by subject."
+    )
+    for rows, cause in (
+        (np.s_[::3], "No genuine pair has a score. Error rates need two usable samples of one finger."),
+        (np.s_[:3], "No impostor pair has a score. Error rates need usable samples of two people."),
+        (
+            np.s_[:6],
+            "No impostor pair has a score. "
+            "Add --same-person-impostors to compare one person's different fingers.",
+        ),
+    ):
+        assert refusal({"mc": matrix_trials(scores[rows, rows], samples[rows])}, None) == f"mc: {cause}"
+    opening = "mc: The scores look reversed: impostor pairs come out more alike than genuine pairs."
+    for sign, advice in (
+        (-1, "If they are distances, where lower means more alike, add --distances or negate them."),
+        (1, "They do not look like distances, so leave out --distances."),
+    ):
+        reversed_trials = {"mc": matrix_trials(sign * scores, samples, distances=sign > 0)}
+        assert refusal(reversed_trials, None) == f"{opening} {advice} Otherwise check the labels."
+
+
+@pytest.mark.parametrize(("pairs", "tolerated"), [(10, 8), (80, 48), (2000, 1060)])
+def test_scores_look_reversed_only_beyond_chance(pairs, tolerated):
+    def trials(errors):
+        wrong = np.arange(pairs) < errors
+        genuine = np.repeat([True, False], pairs)
+        chunk = (np.zeros(2 * pairs, int), 1 - genuine, np.float64(np.append(~wrong, wrong)), genuine)
+        return {"mc": listed_trials(pd.DataFrame({"subject": ["a", "b"]}), chunk, has_samples=False)}
+
+    assert (
+        evaluate(trials(tolerated), None, AuditSettings()).tables["performance"].eer[0] == tolerated / pairs
+    )
+    assert "reversed" in refusal(trials(tolerated + 1), None)

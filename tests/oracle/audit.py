@@ -1,6 +1,15 @@
 """Every table of an audit, as the docs define it."""
 
-from oracle import differentials, distributions, error_rates, fairness, impossibility, paper, searches
+from oracle import (
+    captures,
+    differentials,
+    distributions,
+    error_rates,
+    fairness,
+    impossibility,
+    paper,
+    searches,
+)
 from oracle.counting import Method, label_people, settings_of, subjects_in
 
 FROM_PAIRS = (
@@ -14,6 +23,8 @@ FROM_PAIRS = (
     error_rates.referrals,
     distributions.score_summary,
     searches.identification,
+    captures.error_vs_discard,
+    captures.doubtful_images,
     fairness.parity,
     fairness.conditional_disparity,
 )
@@ -44,6 +55,7 @@ def slow_audit(study, published):
     methods = methods_of(study)
     settings = methods[0].settings
     tables = {"cohort": list(error_rates.cohort(methods[0].labels))}
+    tables["quality"] = list(captures.quality(methods[0]))
     for table in FROM_PAIRS:
         tables[table.__name__] = rows_of(table, methods)
     for table in WITH_PUBLISHED:

@@ -9,7 +9,8 @@ Sample = namedtuple("Sample", "subject finger number")
 # `reference` and `probe` are rows of the samples, and `one` and `other` are their people.
 Pair = namedtuple("Pair", "reference probe one other genuine score")
 Split = namedtuple("Split", "name references probes impostors order left_out", defaults=[()])
-Matcher = namedtuple("Matcher", "name samples scores failed splits")
+Capture = namedtuple("Capture", "quality sharpness contrast saturation turned doubtful")
+Matcher = namedtuple("Matcher", "name samples scores failed splits captures", defaults=[None])
 Study = namedtuple("Study", "case people matchers")
 
 MATRICES = ("symmetric", "upper", "lower", "asymmetric")
@@ -69,6 +70,9 @@ class Case:
     absent: int = 0  # people whom the later methods lack, women first
     streamed: bool = False
     coarse: bool = False  # so few bins that quantiles are approximate
+    grades: int = 0  # levels of quality, so few give many ties; with none, the images are not known
+    ungraded: float = 0.1  # the share of images without a quality, besides those that failed
+    doubtful: float = 0.1  # the share of images on the review list
     paper: bool = False
     settings: dict = field(default_factory=dict)
 
@@ -81,7 +85,27 @@ def make_study(case):
     for name in case.methods:
         subjects = sorted(women_first[case.absent if matchers else 0 :])
         matchers.append(make_matcher(name, case, subjects, people, rng))
+    if case.grades:
+        matchers = [each._replace(captures=make_captures(case, each, matchers[0])) for each in matchers]
     return Study(case, people, matchers)
+
+
+def make_captures(case, matcher, first):
+    """Every method has the same for one sample. Only the first method's failures always lack a grade."""
+    failed = {first.samples[row] for row in first.failed}
+    captures = []
+    for sample in matcher.samples:
+        rng = random.Random(f"{case.seed} {sample}")
+        measures = [
+            rng.randrange(case.grades) / case.grades,
+            300 * rng.random(),
+            rng.random(),
+            rng.random() ** 9,
+        ]
+        if rng.random() < case.ungraded or sample in failed:
+            measures = [math.nan] * 4
+        captures.append(Capture(*measures, turned=rng.random() < 0.2, doubtful=rng.random() < case.doubtful))
+    return captures
 
 
 def make_people(case, rng):

@@ -32,6 +32,7 @@ EXEMPT = [
     ("group_thresholds", with_limits("fmr", "fnmr"), INTERVAL),
     ("referrals", with_limits("referred", "genuine_referred", "impostor_referred"), INTERVAL),
     ("identification", ["low", "high"], INTERVAL),
+    ("error_vs_discard", with_limits("fnmr"), INTERVAL),
     ("parity", with_limits("observed", "equal_base_rate"), INTERVAL),
     ("gaps", with_limits("difference", "ratio", "matcher_ratio"), INTERVAL),
     ("conditional_disparity", ["low", "high"], INTERVAL),

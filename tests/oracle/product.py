@@ -1,6 +1,7 @@
 """The oracle's only contact with veinaudit: a study goes in, and plain rows come out."""
 
 from collections import namedtuple
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -30,12 +31,16 @@ def run_audit(study):
             patch.setattr(person_counts, "MAX_PAIRED", 0)
         if case.coarse:
             patch.setattr(histograms, "EDGES", 16)
-        methods = {matcher.name: build(case, matcher) for matcher in study.matchers}
+        methods = {each.name: with_captures(build(case, each), each) for each in study.matchers}
         analyse = replicate if case.paper else evaluate
         audit = analyse(methods, people, AuditSettings(**case.settings))
     assert not set(audit.tables) & set(audit.private)
     tables = {name: plain_rows(table) for name, table in (audit.tables | audit.private).items()}
     return Published(tables, audit.gate)
+
+
+def with_captures(built, matcher):
+    return built if matcher.captures is None else replace(built, captures=pd.DataFrame(matcher.captures))
 
 
 def plain_rows(table):

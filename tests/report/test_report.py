@@ -2,15 +2,19 @@ import html
 import re
 import subprocess
 import sys
+from dataclasses import replace
 from xml.etree import ElementTree
 
+import numpy as np
 import pandas as pd
 import pytest
+from evaluation.simulated import with_poor_images
 from report import awkward
 
 from veinaudit.config.audit import AuditSettings
 from veinaudit.evaluation.audit import evaluate
 from veinaudit.report import Context, write_report, write_table
+from veinaudit.report.figures import FIGURES
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -24,9 +28,16 @@ PROBE = """<script>onload = () => {
 }</script>"""
 
 
+def with_captures(trials):
+    [(method, each)] = trials.items()
+    _, captures = with_poor_images(0, np.arange(len(each.person)) % 5 == 0)
+    return {method: replace(each, captures=captures)}
+
+
 @pytest.fixture(scope="module")
 def out(tmp_path_factory):
     trials, people = awkward.study()
+    trials = with_captures(trials)
     folder = tmp_path_factory.mktemp("out")
     write_report(evaluate(trials, people, AuditSettings(max_ratio=2)), folder, awkward.CONTEXT)
     return folder
@@ -76,7 +87,8 @@ def test_the_page_renders_offline_in_chromium(out, tmp_path, width):
     ]
     command = [browser, *flags, f"--window-size={width},900", "--dump-dom", (tmp_path / "page.html").as_uri()]
     dom = subprocess.run(command, capture_output=True, check=True, timeout=120).stdout.decode()
-    assert re.search("<title>(.*)</title>", dom)[1] == "drawn=6/6 bold=0 overflow=false requests=0"
+    drawn = f"drawn={len(FIGURES)}/{len(FIGURES)}"
+    assert re.search("<title>(.*)</title>", dom)[1] == f"{drawn} bold=0 overflow=false requests=0"
 
 
 def test_one_person_with_no_attributes_and_equal_scores(tmp_path):
@@ -86,7 +98,19 @@ def test_one_person_with_no_attributes_and_equal_scores(tmp_path):
     without_images = re.sub('base64,[^"]*', "", page)
     assert "say nothing about fairness" in page
     assert "ynthetic" not in page
+    assert "quality" not in re.sub("[Ee]quality", "", without_images)
     assert not re.search(r"\bnan\b", without_images)
+
+
+def test_image_quality_without_groups_or_errors(tmp_path):
+    settings = AuditSettings(same_person_impostors=True, threshold=-1)
+    write_report(evaluate(with_captures(awkward.one_person()), None, settings), tmp_path, Context())
+    page = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert all(f"tables/{name}.csv" in page for name in ("quality", "error_vs_discard", "doubtful_images"))
+    assert not re.search(r"\bnan\b", re.sub('base64,[^"]*', "", page))
+    assert (
+        "everybody" in ElementTree.parse(tmp_path / "figures" / "error_vs_discard.svg").getroot().itertext()
+    )
 
 
 def test_matplotlib_is_not_imported_until_something_is_drawn():

@@ -49,6 +49,9 @@ class Trials:
     foreign: bool = True  # somebody else's scores, which may be the wrong way round
     development: "Trials | None" = None  # where thresholds are fixed, if not on these trials
     notes: tuple[Note, ...] = ()
+    # Known only of our own images: floats `quality`, `sharpness`, `contrast` and `saturation` (NaN where
+    # unknown), and bools `turned` (and put right) and `doubtful` (on the review list).
+    captures: pd.DataFrame | None = None
 
     @cached_property
     def takes_part(self) -> np.ndarray:

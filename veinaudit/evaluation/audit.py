@@ -17,7 +17,15 @@ from veinaudit.evaluation.inference.people import PersonCounts
 from veinaudit.evaluation.prose.cautions import cautions
 from veinaudit.evaluation.prose.conflict import conclusions
 from veinaudit.evaluation.prose.findings import findings
-from veinaudit.evaluation.tables import criteria, distributions, impossibility, performance, remedies, samples
+from veinaudit.evaluation.tables import (
+    captures,
+    criteria,
+    distributions,
+    impossibility,
+    performance,
+    remedies,
+    samples,
+)
 from veinaudit.evaluation.tables.cohort import head_counts
 from veinaudit.evaluation.tables.differentials import compare_groups, differentials, family_size, release_gate
 from veinaudit.evaluation.tables.rows import Rows, assemble
@@ -39,6 +47,8 @@ METHOD_TABLES = (
     samples.failures,
     samples.data_checks,
     samples.identification,
+    captures.error_vs_discard,
+    captures.doubtful_images,
     remedies.group_thresholds,
     remedies.referrals,
     criteria.conditional_disparity,
@@ -108,6 +118,11 @@ def evaluate(
     )
     tables = _assemble_all(part for each in audited for part in each.public)
     tables["cohort"] = cohort
+    first = next(iter(trials.values()))  # all methods have the same captures
+    turned = 0
+    if first.captures is not None:
+        tables["quality"] = assemble(captures.quality(first, first.captures, labels))
+        turned = first.captures["turned"].sum()  # in any split, since none is to be changed unannounced
     tables["differentials"] = differentials(
         [row for each in audited for row in each.comparisons], settings.band
     )
@@ -122,7 +137,7 @@ def evaluate(
     return Audit(
         settings=settings,
         tables=tables,
-        findings=findings(tables, settings, gate),
+        findings=findings(tables, settings, gate, turned),
         notes=notes,
         gate=gate,
         private=_assemble_all(part for each in audited for part in each.private),

@@ -85,4 +85,4 @@ def _ages(people: pd.DataFrame, labels: pd.DataFrame) -> pd.DataFrame:
     decades = people["age"].astype(float) // 10 * 10
     table = pd.DataFrame({"decade": decades, "gender": labels.get("gender", ALL)})
     counts = table.astype({"gender": str}).value_counts()
-    return counts.sort_index().reset_index(name="subjects")
+    return counts.sort_index().reset_index(name="subjects").astype({"decade": int})

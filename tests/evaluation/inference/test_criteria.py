@@ -6,6 +6,7 @@ from veinaudit.evaluation.inference.criteria import quantities, quantity_interva
 from veinaudit.evaluation.inference.disparity import disparity, disparity_interval
 from veinaudit.evaluation.inference.indices import fairness_indices
 from veinaudit.evaluation.inference.intervals import Interval
+from veinaudit.evaluation.inference.shuffles import chance_range
 
 
 def test_worked_indices():
@@ -69,3 +70,21 @@ def test_the_disparitys_limits_come_from_leaving_out_each_person():
     reach = 2.570582 * np.sqrt(11 * np.var(left_out))  # Student's t for the group's 6 people
     found = disparity_interval(accepted, rejected, group, stratum).at((0, 0))
     assert found == approx((value, value - reach, value + reach))
+
+
+def test_a_stratum_counts_from_one_decision_of_each_kind():
+    accepted = np.array([[1, 0], [0, 0], [2, 5], [3, 1]])[..., None]
+    rejected = np.array([[0, 1], [4, 1], [0, 0], [1, 1]])[..., None]
+    first = (2 * (0 - 1) + 6 * (1 / 2 - 3 / 4)) / 8
+    assert disparity(accepted, rejected).ravel() == approx([first, -first])
+
+
+def test_the_disparitys_limits_stay_within_its_range():
+    accepted, rejected = np.array([[90, 1, 1, 1, 1, 1], [1, 1, 1, 1, 1, 90]])[..., None]
+    found = disparity_interval(accepted, rejected, np.arange(6) // 3, np.zeros(6, int))
+    assert (found.low[0], found.high[1]) == (-1, 1)
+
+
+def test_the_range_of_chance_is_the_central_95_percent():
+    assert chance_range(np.random.default_rng(0).permutation(200)) == (100, 5, 194)
+    assert chance_range(np.arange(21)).value == 10

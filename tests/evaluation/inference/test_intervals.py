@@ -95,3 +95,17 @@ def test_the_interval_test_keeps_its_level_when_a_few_people_cause_most_errors(s
 def test_no_trials_is_undefined_and_two_people_have_no_interval():
     assert np.isnan(fnmr([0, 0, 0], 0).interval()).all()
     assert fnmr([1, 2], 10).interval() == approx((0.15, np.nan, np.nan), nan_ok=True)
+
+
+def test_counts_are_withheld_for_one_or_two_people_but_not_for_nobody():
+    people = np.array([0.0, 1, 2, 3])
+    shown = Rate(people, people, 0 * people, people, 0 * people).withheld()
+    assert shown.trials == approx([0, np.nan, np.nan, 3], nan_ok=True)
+    assert shown.errors == approx([0, np.nan, np.nan, 3], nan_ok=True)
+
+
+def test_one_person_in_every_trial_is_one_observation():
+    rate = jackknife(
+        np.array([[3], [1], [2], [0]]), np.array([30, 10, 10, 10]), (np.array([3]), 30), meetings=3
+    )[0]
+    assert (rate.variance, rate.units) == approx((0.1 * 0.9, 1))

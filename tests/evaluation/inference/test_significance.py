@@ -1,6 +1,8 @@
+import zlib
 from itertools import combinations
 
 import numpy as np
+import pytest
 from pytest import approx
 from scipy.optimize import brentq
 
@@ -61,3 +63,34 @@ def test_a_gap_that_no_shuffle_reaches_gets_the_least_p_value():
     own = Counts(errors, np.full_like(errors, 20))
     assert permutation_p(own, None, np.arange(20), np.arange(20, 50), 999, 0) == 2 / 1000
     assert [most_shuffles(tests) for tests in (2, 40, 500)] == [4_000, 8_000, 20_000]
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_shuffling_stops_at_the_20th_extreme_value(seed):
+    rng = np.random.default_rng(seed)
+    trials = rng.integers(5, 12, 14).astype(float)
+    errors = rng.binomial(trials.astype(int), np.where(np.arange(14) < 5, 0.15 + 0.06 * seed, 0.3)).astype(
+        float
+    )
+
+    def gap(order):
+        rates, variances = [], []
+        for group in (order[:5], order[5:]):
+            x, t = errors[group], trials[group]
+            rates.append(x.sum() / t.sum())
+            variances.append((len(group) - 1) * np.var((x.sum() - x) / (t.sum() - t)))
+        return (rates[0] - rates[1]) / np.sqrt(sum(variances))
+
+    # The same draws: numba's generator is numpy's old one, and is seeded by the counts too.
+    draws = np.random.RandomState(zlib.crc32(np.array([errors, trials]).tobytes(), 7))
+    order, extremes, shuffles = list(range(14)), 0, 0
+    observed = gap(order)
+    while extremes < 20 and shuffles < 300:
+        for i in range(5):
+            j = i + int(draws.random_sample() * (14 - i))
+            order[i], order[j] = order[j], order[i]
+        shuffles += 1
+        extremes += np.sign(observed) * gap(order) >= abs(observed) - 1e-9
+    expected = min(1, 40 / shuffles) if extremes == 20 else 2 * (extremes + 1) / 301
+    own = Counts(errors[:, None], trials[:, None])
+    assert permutation_p(own, None, np.arange(5), np.arange(5, 14), 300, 7) == approx(expected)

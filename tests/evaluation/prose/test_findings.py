@@ -262,3 +262,9 @@ def test_the_finding_on_the_conflict():
     assert on_conflict({"conflict": False, "equal_base_rates": True}) == [
         "Every group has the same share of genuine pairs, so the fairness criteria need not conflict."
     ]
+
+
+def test_attributes_keep_their_order_and_equal_rates_their_groups():
+    assert "23% by site and 23% by age." in on_conflict({"attribute": "site"}, {})[0]
+    [sentence] = on_gaps({"p_adjusted": 0.4, "ratio": 1})
+    assert "the group 'old' is" in sentence

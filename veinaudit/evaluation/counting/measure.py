@@ -15,6 +15,7 @@ from veinaudit.comparisons.trials import ABSENT, Trials
 from veinaudit.config.audit import AuditSettings
 from veinaudit.config.points import EER, Fixed
 from veinaudit.errors import InputError
+from veinaudit.evaluation.counting.captures import CaptureCounts
 from veinaudit.evaluation.counting.curves import Curve
 from veinaudit.evaluation.counting.grouped import Grouped, GroupThresholds
 from veinaudit.evaluation.counting.groupings import Grouping, by_attribute, everybody, views
@@ -28,7 +29,7 @@ from veinaudit.evaluation.inference.people import PersonCounts
 SWEPT_SHARES = ndtr(np.linspace(-5, 5, 33))  # of each kind's scores: even steps along a DET curve
 REVERSED_BY = (0.03, 0.3)  # an EER this far above a half is not chance: with very many pairs, and with few
 
-Collector = PersonHistograms | Searches | LabelChecks
+Collector = PersonHistograms | Searches | LabelChecks | CaptureCounts
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,7 @@ class Measured:
     swept_counts: PersonCounts  # at `thresholds`, then at `sweep`
     searches: Searches | None  # these two need named samples
     label_checks: LabelChecks | None
+    capture_counts: CaptureCounts | None  # at the main point, if the trials have captures
 
     @property
     def groupings(self) -> list[Grouped]:
@@ -101,6 +103,11 @@ def measure(method: str, trials: Trials, labels: pd.DataFrame, settings: AuditSe
         searches = Searches(trials)
         label_checks = LabelChecks(len(trials.person), curve)
         collectors += [searches, label_checks]
+    capture_counts = None
+    if trials.captures is not None:
+        main = thresholds[settings.points.index(settings.main_point)]
+        capture_counts = CaptureCounts(trials.captures, trials.person, len(trials.subjects), main)
+        collectors.append(capture_counts)
     overall, *attributes = _count(stream, traced, common, settings, collectors)
     return Measured(
         method=method,
@@ -114,6 +121,7 @@ def measure(method: str, trials: Trials, labels: pd.DataFrame, settings: AuditSe
         swept_counts=people.finish(trials.direction),
         searches=searches,
         label_checks=label_checks,
+        capture_counts=capture_counts,
     )
 
 

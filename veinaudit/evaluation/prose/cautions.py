@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from veinaudit.evaluation.prose.captures import capture_cautions
 from veinaudit.evaluation.prose.wording import listing
 from veinaudit.outcomes import Note, Topic
 
@@ -26,4 +27,5 @@ def cautions(tables: dict[str, pd.DataFrame]) -> list[Note]:
             f"Impostor pairs that score like two samples of one finger: up to {suspects:,} for one method. "
             "Check their labels (listed under private/), since one wrong label can ruin the low-FMR figures."
         )
+    sentences += capture_cautions(tables)
     return [Note(sentence, Topic.RATES) for sentence in sentences]

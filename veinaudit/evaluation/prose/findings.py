@@ -1,4 +1,4 @@
-"""The findings: the gate, accuracy, gaps between groups, the criteria, and who is scarce."""
+"""The findings: the gate, accuracy, gaps between groups, the images, the criteria, and who is scarce."""
 
 from collections.abc import Iterator
 
@@ -8,6 +8,7 @@ import pandas as pd
 from veinaudit.config.audit import AuditSettings
 from veinaudit.config.points import OperatingPoint
 from veinaudit.evaluation.cohort import CROSS, MIN_PEOPLE
+from veinaudit.evaluation.prose.captures import capture_findings
 from veinaudit.evaluation.prose.conflict import conflict_findings
 from veinaudit.evaluation.prose.wording import listing, number, percent, point_name, select, span
 from veinaudit.outcomes import Gate
@@ -18,7 +19,9 @@ MOST_SMALL_GROUPS = 5
 WORTH_A_LOOK = 0.5  # a corrected p under this is named, though chance may explain it
 
 
-def findings(tables: dict[str, pd.DataFrame], settings: AuditSettings, gate: Gate) -> list[str]:
+def findings(
+    tables: dict[str, pd.DataFrame], settings: AuditSettings, gate: Gate, turned: int = 0
+) -> list[str]:
     """A few plain sentences on the main operating point, the most important first."""
     point = settings.main_point
     sentences = []
@@ -26,6 +29,7 @@ def findings(tables: dict[str, pd.DataFrame], settings: AuditSettings, gate: Gat
         sentences.append(_gate(tables["gate"], gate, settings.max_ratio))
     sentences.append(_accuracy(tables["operating_points"], point))
     sentences += _differences(select(tables["differentials"], operating_point=point), settings.band)
+    sentences += capture_findings(tables, turned)
     if "impossibility" in tables:
         sentences += conflict_findings(tables, point)
     sentences += _small_groups(tables["cohort"])

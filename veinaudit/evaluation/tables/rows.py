@@ -18,6 +18,10 @@ Rows = dict[str, np.ndarray]
 COUNT_COLUMNS = (
     "development_genuine",
     "development_impostor",
+    "doubtful",
+    "doubtful_errors",
+    "doubtful_subjects",
+    "doubtful_trials",
     "errors",
     "failed_images",
     "false_matches",
@@ -29,6 +33,7 @@ COUNT_COLUMNS = (
     "same_person_pairs",
     "subjects",
     "trials",
+    "turned",
     "unscored_genuine",
     "unscored_impostor",
 )

@@ -8,7 +8,15 @@ from collections.abc import Callable
 from matplotlib.figure import Figure
 
 from veinaudit.evaluation.audit import Audit
-from veinaudit.report.figures import cohort, det, distributions, fmr_heat_map, gaps, impossibility
+from veinaudit.report.figures import (
+    cohort,
+    det,
+    distributions,
+    error_vs_discard,
+    fmr_heat_map,
+    gaps,
+    impossibility,
+)
 
 # By the name of the file. Each gives None where there is nothing to draw.
 FIGURES: dict[str, Callable[[Audit], Figure | None]] = {
@@ -17,5 +25,6 @@ FIGURES: dict[str, Callable[[Audit], Figure | None]] = {
     "gaps": gaps.draw,
     "fmr_heat_map": fmr_heat_map.draw,
     "impossibility": impossibility.draw,
+    "error_vs_discard": error_vs_discard.draw,
     "cohort": cohort.draw,
 }
