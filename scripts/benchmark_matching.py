@@ -9,6 +9,7 @@ import numpy as np
 
 import extractors
 from veinaudit.matching import miura_scores
+from veinaudit.preprocess.layout import Expectation, lay
 from veinaudit.preprocess.normalise import normalise
 from veinaudit.recognition import tiles
 from veinaudit.recognition.matrices import write_matrix
@@ -122,7 +123,8 @@ if __name__ == "__main__":
     print(f"{'a pair':<58}{'ours':>12}{'peer':>14}")
     for case in ((736, 192, 80, 30), (368, 96, 40, 15), (128, 60, 16, 10)):
         miura(*case)
-    fingers = [normalise(np.float32(photograph(grow_finger(rng), rng) / 255), False) for _ in range(256)]
+    images = [np.float32(photograph(grow_finger(rng), rng) / 255) for _ in range(256)]
+    fingers = [normalise(lay(image, Expectation()), Expectation()) for image in images]
     made = {
         name: np.array([METHODS[name].extract(f.image, f.mask) for f in fingers])
         for name in ("sift", "lbp", "mc")

@@ -45,15 +45,16 @@ DRAWING = {
 }
 METHOD = {"methods": (Texts, "--method", "lbp, mc, pc, sift, wld, rlt or fused. Repeatable.")}
 IMAGES = {
-    "orientation": (str, "--orientation", "horizontal or vertical. Default: found from the images."),
+    "orientation": (str, "--orientation", "horizontal or vertical. Default: found for each image."),
     "cropped": (
         bool,
         "--cropped/--raw",
-        "Whether fingers fill their frames. Default: found from the images.",
+        "Whether fingers fill their frames. Default: found for each image.",
     ),
 }
 MATCHING = {
     "preset": (str, "--preset", "A published pipeline: idiap, salzburg or salzburg-enhanced."),
+    "as_given": (bool, "--as-given", "Do not turn or invert any image."),
     "protocol": (str, "--protocol", "full (the default), fvc, cross-session, or a data set's own."),
     "subset": (str, "--subset", "Which subset of a known data set."),
     "scheduler": (str, "--scheduler", "The address of a Dask scheduler."),

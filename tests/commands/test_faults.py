@@ -20,6 +20,8 @@ OPTIONS = {"methods": ["mc", "sift"], "quiet": True}
 # Sends itself a signal at the nth call of a function, so that the point of death is repeatable.
 VICTIM = """
 import importlib, itertools, os, sys
+from signal import SIGINT, default_int_handler, signal as handle
+handle(SIGINT, default_int_handler)  # a shell starts background jobs with it ignored
 import veinaudit, veinaudit.commands.study
 manifest, out, module, name, nth, signal = sys.argv[1:]
 module, calls = importlib.import_module(module), itertools.count(1)

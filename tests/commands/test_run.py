@@ -8,12 +8,13 @@ from running import FOUR, run, same, scores
 
 import veinaudit
 from veinaudit import InputError, Method
+from veinaudit.recognition.methods import METHODS
 
 pytestmark = pytest.mark.usefixtures("no_report")
 
 
 def test_scores_depend_on_neither_jobs_nor_row_order_nor_names(table, tmp_path):
-    methods = [*FOUR, "wld", "rlt", "fused"]
+    methods = [*METHODS, "fused"]
     first = run(table, tmp_path / "a", methods=methods, jobs=1)
     second = run(table.sample(frac=1, random_state=0), tmp_path / "b", methods=methods, jobs=2)
     run(
@@ -68,7 +69,7 @@ def test_standing_fingers_score_as_lying_ones(table, tmp_path):
         cv2.imwrite(table["path"][row], cv2.imread(path, 0).T)
     run(table, tmp_path / "b")
     assert same(scores(tmp_path / "a"), scores(tmp_path / "b"))
-    assert 'orientation = "vertical"' in (tmp_path / "b/settings.toml").read_text()
+    assert pd.read_csv(tmp_path / "b/private/review.csv").query("problem == 'turned'").empty
 
 
 @pytest.mark.parametrize(
@@ -145,6 +146,10 @@ def test_bad_settings_name_their_cause(table, tmp_path, options, cause):
         (
             "two-scanners",
             {"fused": 0.01, "mc": 0.015, "pc": 0.015, "sift": 0.03, "lbp": 0.08, "wld": 0.08, "rlt": 0.12},
+        ),
+        *(
+            (f"hard-scanners/{name}", dict.fromkeys(FOUR, 0.005) | {"fused": 0})
+            for name in ("cramped", "glare", "unlit")
         ),
         ("mmcbnu-sample", dict.fromkeys(FOUR, 0.03)),
         ("vera-sample", dict.fromkeys(FOUR, 0)),

@@ -16,7 +16,7 @@ PUBLISHED = {"idiap mc", "idiap wld", "salzburg pc"}
 KEYS = f"""
 import json, sys
 from pathlib import Path
-from veinaudit.config.images import ImageSettings
+from veinaudit.recognition.captures import Preparation
 from veinaudit.recognition.cache import TemplateCache
 from veinaudit.recognition.selection import built_in
 from veinaudit.runs import digests
@@ -28,7 +28,7 @@ for root in sys.argv[1:]:
     keys = {{"product": digests.product_version()}}
     for name in {sorted(DEFAULT | PUBLISHED)}:
         method = built_in(*name.split()[::-1])
-        keys[name] = TemplateCache.of(method, ImageSettings(), Path()).key("an image")
+        keys[name] = TemplateCache.of(method, Preparation(), Path()).key("an image")
     print(json.dumps(keys))
 """
 OUTDATED = {
@@ -78,6 +78,13 @@ def test_a_methods_settings_outdate_that_method_alone(tmp_path):
         path = copy / f"veinaudit/recognition/{name}.py"
         path.write_text(path.read_text().replace(old, new))
     assert changed(*keys_of(ROOT), *keys_of(copy, cwd=copy)) == {"pc", "idiap wld", "product"}
+
+
+def test_new_weights_outdate_every_template(tmp_path):
+    copy = copy_source(tmp_path)
+    with (copy / "veinaudit/preprocess/finder.onnx").open("ab") as file:
+        file.write(b"edited")
+    assert changed(*keys_of(ROOT), *keys_of(copy, cwd=copy)) == DEFAULT | PUBLISHED | {"product"}
 
 
 def test_source_that_is_not_found_is_an_error_and_not_a_constant():

@@ -9,10 +9,10 @@ import numpy as np
 from veinaudit.config.base import validated
 from veinaudit.config.images import ImageSettings
 from veinaudit.errors import AcquisitionError, InputError
-from veinaudit.recognition.captures import Capture, survey
+from veinaudit.recognition.captures import Capture
 from veinaudit.recognition.explanation import draw_explanation, template_pair
 from veinaudit.recognition.methods import METHODS
-from veinaudit.runs.digests import digest
+from veinaudit.recognition.survey import ImageFile, survey
 
 
 def compare(
@@ -50,8 +50,8 @@ def compare(
     paths = [str(a), str(b)]
     files = [Path(path).read_bytes() for path in paths]
     settings = validated(ImageSettings, {"orientation": orientation, "cropped": cropped})
-    settings = survey(paths, [digest(data) for data in files], settings)
-    first, second = (Capture(data, settings) for data in files)
+    preparation = survey([ImageFile.at(path) for path in paths], settings)
+    first, second = (Capture(data, preparation) for data in files)
     for path, capture in zip(paths, (first, second), strict=True):
         try:
             capture.finger()

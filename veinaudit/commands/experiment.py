@@ -16,6 +16,7 @@ from veinaudit.datasets.known import published_baselines
 from veinaudit.errors import InputError
 from veinaudit.evaluation.cohort import group_people
 from veinaudit.outcomes import Failure, Note, Topic, texts
+from veinaudit.recognition.review import Problem
 from veinaudit.recognition.scoring import Scores
 from veinaudit.recognition.selection import BUILT_IN
 from veinaudit.report import Context
@@ -55,13 +56,24 @@ class Experiment:
 
     def trials(self) -> dict[str, Trials]:
         trials = {}
+        captures = self._captures()
         for method in self.settings.methods:
             scores = self.scores[method]
             failed = np.array([failure is not None for failure in scores.failures])
             found = matrix_trials(scores.matrix, self.dataset.samples, self.protocol.splits, failed)
             # A user's own matcher may return distances, which the audit refuses in foreign scores.
-            trials[method] = replace(found, foreign=method not in BUILT_IN)
+            trials[method] = replace(found, foreign=method not in BUILT_IN, captures=captures)
         return trials
+
+    def _captures(self) -> pd.DataFrame | None:
+        """Embeddings have no images, and format 1 did not grade them."""
+        samples = self.dataset.samples
+        if "quality" not in samples:
+            return None
+        return samples[["quality", "sharpness", "contrast", "saturation"]].assign(
+            turned=samples["turned"] != "",
+            doubtful=~samples["problem"].isin(["", Problem.TURNED]),
+        )
 
     def study(self, input_digest: str, job: str | None = None, keep_scores: bool = True) -> Study:
         dataset, settings = self.dataset, self.effective_settings

@@ -5,26 +5,29 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
+import pandas as pd
 
 from veinaudit.commands.experiment import Experiment, settle
 from veinaudit.commands.study import audit_and_publish
 from veinaudit.comparisons.protocols import Protocol
+from veinaudit.comparisons.trials import finger_numbers
 from veinaudit.config.base import plain
 from veinaudit.config.settings import Settings, resolve
 from veinaudit.datasets.dataset import Dataset, Source, load_dataset
 from veinaudit.datasets.images import check_pixel_limit
 from veinaudit.errors import count
 from veinaudit.outcomes import Note
-from veinaudit.recognition.captures import read_bytes, survey
+from veinaudit.recognition.intake import Intake, take_in
 from veinaudit.recognition.method import Method
-from veinaudit.recognition.review import draw_sheet, identical_images
+from veinaudit.recognition.review import first_copies, review
 from veinaudit.recognition.scoring import check_room, score_all
 from veinaudit.recognition.selection import Selection, select_methods
-from veinaudit.recognition.templates import extract_all
+from veinaudit.recognition.sheet import draw_sheet
+from veinaudit.recognition.survey import ImageFile
+from veinaudit.recognition.turning import describe_turns
 from veinaudit.report import write_table
 from veinaudit.runs.digests import digest, product_version
-from veinaudit.runs.folder import IDENTICAL_IMAGES, OUTLINES, Draft, RunFolder
+from veinaudit.runs.folder import IDENTICAL_IMAGES, OUTLINES, REVIEW, Draft, RunFolder
 from veinaudit.runs.record import package_versions
 from veinaudit.runs.result import Result
 from veinaudit.runs.workers import Workers, start_workers
@@ -86,16 +89,16 @@ def run(
     paths = list(data.samples["path"])
     with folder.claim() as draft, start_workers(jobs, quiet, scheduler) as workers:
         check_room(folder, len(paths), selection.names)
-        contents = [digest(read_bytes(path)) for path in paths]
+        files = [ImageFile.at(path) for path in paths]
         labels = data.samples.drop(columns="path")
-        input_digest = digest(contents, labels.to_csv(), data.people.to_csv())
+        input_digest = digest([file.content for file in files], labels.to_csv(), data.people.to_csv())
         asked = (plain(settings), paper_tables, paths, data.name, data.notes, data.synthetic)
         code = (product_version(), package_versions(), [(each.symmetric, each.version) for each in own])
         job = digest(input_digest, asked, code)
         if all(method.version is not None for method in own) and folder.holds_job(job):
             return folder.result()
         check_pixel_limit(paths)
-        experiment = _recognise(data, contents, settings, protocol, selection, draft, workers)
+        experiment = _recognise(data, files, settings, protocol, selection, draft, workers)
         return audit_and_publish(experiment.study(input_digest, job), draft, workers, paper_tables)
 
 
@@ -111,34 +114,48 @@ def _names_and_own(methods: Sequence[str | Method] | Method | None) -> tuple[lis
 
 def _recognise(
     data: Dataset,
-    contents: list[str],
+    files: list[ImageFile],
     settings: Settings,
     protocol: Protocol,
     selection: Selection,
     draft: Draft,
     workers: Workers,
 ) -> Experiment:
-    paths = list(data.samples["path"])
+    finger = finger_numbers(data.samples)
     with draft.timed("extraction"):
-        images = survey(paths, contents, settings.images)
-        templates, inspections = extract_all(
-            paths, contents, selection.methods, images, draft.folder.cache, workers
-        )
+        intake = take_in(files, finger, selection.methods, settings.images, draft.folder.cache, workers)
     with draft.timed("matching"):
-        scores = score_all(selection, templates, contents, protocol.cells, draft, workers)
-
-    samples = data.samples.assign(certainty=np.round([each.certainty for each in inspections], 3))
-    draw_sheet(samples, images, data.synthetic, draft.file(OUTLINES))
-    copies = identical_images(data.samples, inspections)
-    write_table(copies, draft.file(IDENTICAL_IMAGES), data.synthetic)
-    notes = data.notes + [fusion.note for fusion in selection.fusions]
-    if len(copies):
-        notes.append(
-            Note(f"{count(len(copies), 'image')} are identical to another. They are scored as labelled.")
-        )
+        contents = [file.content for file in files]
+        scores = score_all(selection, intake.templates, contents, protocol.cells, draft, workers)
+    with draft.timed("review"):
+        data = _reviewed(data, intake, review(data.samples, finger, intake), settings.preset, draft)
     return Experiment(
-        dataset=replace(data, samples=samples, notes=notes),
-        settings=settings.updated(**dict(images)),
+        dataset=replace(data, notes=data.notes + [fusion.note for fusion in selection.fusions]),
+        settings=settings.updated(frame=intake.preparation.frame),
         scores={name: scores[name] for name in settings.methods},  # any others only served a fusion
         pipeline=selection.pipeline,
     )
+
+
+def _reviewed(
+    data: Dataset, intake: Intake, listed: pd.DataFrame, preset: str | None, draft: Draft
+) -> Dataset:
+    """Write the files for review, and give the data set with all that is now known of each image."""
+    write_table(listed, draft.file(REVIEW), data.synthetic)
+    draw_sheet(intake, listed, preset, data.synthetic, draft.file(OUTLINES))
+    firsts = first_copies(intake.inspections)
+    copies = data.samples.loc[list(firsts)].assign(row=list(firsts), copy_of=list(firsts.values()))
+    write_table(copies, draft.file(IDENTICAL_IMAGES), data.synthetic)
+    notes = list(data.notes)
+    if firsts:
+        notes.append(
+            Note(f"{count(len(firsts), 'image')} are identical to another. They are scored as labelled.")
+        )
+    measures = pd.DataFrame(
+        [{"certainty": each.certainty, **vars(each.quality)} for each in intake.inspections]
+    )
+    samples = data.samples.join(measures.round(5)).assign(
+        turned=describe_turns(intake.inspections),
+        problem=listed["problem"].astype("str").reindex(measures.index, fill_value=""),
+    )
+    return replace(data, samples=samples, notes=notes)

@@ -8,9 +8,10 @@ from veinaudit.config.base import Frozen
 
 
 class ImageSettings(Frozen):
-    """Apart from `preset`, None means: find it from the images."""
+    """Apart from `preset`, None means: find it from each image."""
 
     preset: str | None = None
     orientation: Literal["horizontal", "vertical"] | None = None
     cropped: bool | None = None
+    as_given: bool = False  # no image is turned or inverted
     frame: tuple[PositiveInt, PositiveInt] | None = None  # rows and columns that a preset scales images to

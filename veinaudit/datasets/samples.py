@@ -22,7 +22,8 @@ MANIFEST_SYNONYMS = {
     "sample": ("sample_id", "sample_no", "sample_number", "trial"),
     "hand": ("hand_side", "side"),
 }
-IMAGE_COLUMNS = "^(path|synthetic|certainty|failure_.*)$"  # in a run's own samples.csv
+IMAGE_COLUMNS = "^(path|synthetic|certainty|failure_.*)$"  # in a run's own samples.csv,
+GRADES = ["quality", "sharpness", "contrast", "saturation", "turned", "problem"]  # as are all these together
 
 
 @dataclass
@@ -52,6 +53,8 @@ def read_sample_list(source: Source) -> Listing:
     if "data" in table and (table["data"] == "synthetic").all():
         synthetic = True
     unused = list(table.filter(regex=IMAGE_COLUMNS))
+    if set(GRADES) <= set(table):
+        unused += GRADES
     if synthetic:
         unused.append("data")
     listing = Listing(table.drop(columns=unused, errors="ignore"), synthetic)

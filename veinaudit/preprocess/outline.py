@@ -1,154 +1,140 @@
-"""Finding the two edges of a horizontal finger, on any background."""
+"""Two smooth edges, fitted to the network's mask and refined on the image."""
 
-from collections.abc import Iterator
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
-from numba import njit
+from scipy.linalg import solveh_banded
 
-ROWS, COLUMNS = 128, 64  # the working size: edges run along the columns, so few of those are needed
+from veinaudit.errors import AcquisitionError
+from veinaudit.preprocess.thumbnails import SIDE
 
-# Our own values, developed on real fingers moved onto new backgrounds (docs/benchmarks.md).
-SEEDS = 9  # starting rows
-STRONG = 0.07  # the change in log brightness a row at which an edge has sharpness one half
-BORDER = 0.12  # what the frame's border is worth as an edge
-CROSSING = 0.7  # the penalty for passing an edge on the way out
-SLOPE = 0.12  # the penalty for a step of one row
-MAX_STEP = 3
-SHADING = 0.7  # the share of the broad slope that is discounted
-HAZE = 0.5  # the share of the darkest level that is taken for stray light
-DARK_FLOOR = 0.1  # added before the logarithm, which would magnify noise in the dark
-NOISE_SIGMA = 0.6
-SHADING_SIGMA = 3
-EDGE_SIGMA = 1.5  # smooths the finished edge
-DETAIL_LENGTH = 9  # columns
-WRONG_SIDE = 0.5  # the penalty for an edge beyond the midline
-FLANK = 3  # rows of an edge's own slope
-INSET = 5  # rows between an edge and what counts as inside
-VEIN_FLOOR = 0.005  # added to the steepest vein's rise
-
-# A band's score is the product of its certainty, its width and its tissue detail, each weighted.
-EDGE_WEIGHT, EDGE_FLOOR = 0.9, 0.1
-CLUTTER_WEIGHT, CLUTTER_POWER = 0.95, 1.5
-MIN_ROWS, WIDTH_POWER = 8, 0.5
-TISSUE_POWER = 0.75
+# Lengths are in pixels of the thumbnail. The values were chosen on drawn scenes and the tuning data.
+HAZE = 0.15  # a chance this near 0 or 1 counts as sure, or a plain background would add up to a finger
+MIN_WIDTH = 4
+MIN_LENGTH = SIDE // 5
+TIP = 0.6  # of the usual width; where a finger is narrower, it is ending
+END = 3  # columns dropped at an end inside the frame, which would be a vein that all fingers share
+HIDDEN = 0.1  # of the half-width: how far an edge that never shows is taken to lie outside the frame
+HIDDEN_WEIGHT = 0.01
+STIFFNESS = 400  # an edge follows bends that are longer than about a third of the frame
+STRAY = 1.0  # a column this far from the fitted edge counts half
+FINE = 3  # rows of the image that refinement reads for each of the thumbnail's
+REACH = 1.0  # how far refinement looks from the network's edge
+FAINT_STEP = 0.02  # in brightness over the finger's; a step this small counts half against the network
 
 
 @dataclass(frozen=True)
 class Outline:
-    edges: np.ndarray  # (2, COLUMNS): top and bottom, as fractions of the image's height
-    sharpness: np.ndarray  # (2, COLUMNS): how clear each edge is there, from 0 to 1
-    certainty: float  # from 0 to 1: clear edges, and none between them
-    prominence: float  # how many times steeper the clearer edge is than the steepest veins
-
-    @property
-    def width(self) -> float:
-        return float(np.mean(self.edges[1] - self.edges[0]))
+    edges: np.ndarray  # (2, SIDE): top and bottom, as fractions of the image's height
+    present: np.ndarray  # (SIDE,): the columns between the finger's ends
+    certainty: float  # the overlap with the true outline that the network's masks lead one to expect
 
 
-def trace_outline(image: np.ndarray) -> Outline:
-    """Try bands around several rows, brighter and darker than their surroundings, and keep the best."""
-    small = cv2.resize(image, (COLUMNS, ROWS), interpolation=cv2.INTER_AREA)
-    dark, bright = np.sort(small, axis=None)[[small.size // 50, -small.size // 10]].tolist()
-    small = np.maximum(small - HAZE * dark, 0) / max(bright - HAZE * dark, 1e-6)
-    small = cv2.GaussianBlur(np.asarray(small, np.float32), (3, 3), NOISE_SIGMA)
-    detail = np.abs(small - cv2.blur(small, (DETAIL_LENGTH, 1)))  # along the axis, where a rig is uniform
-    rise = cv2.Sobel(np.log(small + DARK_FLOOR), -1, 0, 1, ksize=1, borderType=cv2.BORDER_REPLICATE) / 2
-    # An outline is abrupt, and shading is not.
-    rise -= SHADING * cv2.GaussianBlur(rise, (1, 0), 0, sigmaY=SHADING_SIGMA)
-    steep = np.abs(rise)
-
-    best_score, best = -1.0, None
-    for polarity in (1, -1):
-        for edges, sharpness in _bands(polarity * rise):
-            # A finger is wide, has clear edges and none inside, and shows detail that a background lacks.
-            inner, tissue = _look_inside(edges, steep, detail)
-            clutter = _saturate(inner / 2).mean()  # only what is far steeper than a vein counts
-            clear = np.prod(EDGE_WEIGHT * sharpness.mean(axis=1) + EDGE_FLOOR)
-            certainty = float(clear * (1 - CLUTTER_WEIGHT * clutter) ** CLUTTER_POWER)
-            width = max(np.mean(edges[1] - edges[0]) - MIN_ROWS, 0)
-            score = certainty * width**WIDTH_POWER * tissue**TISSUE_POWER
-            if score > best_score:
-                best_score, best = score, (polarity, edges, sharpness, certainty, inner)
-    assert best is not None
-    polarity, edges, sharpness, certainty, inner = best
-    slope = polarity * cv2.Sobel(small, -1, 0, 1, ksize=1, borderType=cv2.BORDER_REPLICATE)
-    # Two thirds up the ranking, since a finger may end well inside the frame.
-    ratios = np.sort(steep[edges, np.arange(COLUMNS)] / (inner + VEIN_FLOOR), axis=1)[:, -COLUMNS // 3]
-    refined = np.array([_refine(edges[0], slope), _refine(edges[1], -slope)])
-    return Outline(refined, sharpness, certainty, float(ratios.max()))
+def whole_frame() -> Outline:
+    """The outline of a crop, whose edges lie outside it."""
+    edges = np.array([[-HIDDEN / 2], [1 + HIDDEN / 2]]).repeat(SIDE, axis=1)
+    return Outline(edges, np.ones(SIDE, bool), 1.0)
 
 
-def _saturate(rise: np.ndarray) -> np.ndarray:
-    return rise**2 / (rise**2 + STRONG**2)
+def fit_outline(image: np.ndarray, masks: Sequence[np.ndarray]) -> Outline:
+    """The outline of a horizontal finger, from the network's masks. Empty ones raise AcquisitionError."""
+    masks = [np.clip((each - HAZE) / (1 - 2 * HAZE), 0, 1) for each in masks]
+    mask = _largest_patch(np.mean(masks, axis=0))
+    width = mask.sum(axis=0)
+    if np.count_nonzero(width > MIN_WIDTH) < MIN_LENGTH:
+        raise AcquisitionError("no finger found")
+    wide = width > TIP * np.median(width[width > MIN_WIDTH])
+    present = _longest_run(wide)
+    middle = (np.arange(SIDE) + 0.5) @ mask / np.maximum(width, 1e-6)
+    fine = _fine_rows(image, mask)
+    top = _fit_edge(middle - width / 2, width, mask, present, middle, fine)
+    bottom = SIDE - _fit_edge(
+        SIDE - middle - width / 2, width, mask[::-1], present, SIDE - middle, fine[::-1]
+    )
+    tip = (mask > 0.5) & ~wide  # left out on purpose, so there only the network's doubt counts
+    certainty = min(_overlap(top, bottom, present, np.where(tip, 1 - each, each)) for each in masks)
+    return Outline(np.array([top, bottom]) / SIDE, _without_ends(present), certainty)
 
 
-def _bands(rise: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """The rows and sharpness of the edges round each seed, for a band that is brighter inside."""
-    # Both edges are traced upwards, the bottom one in the image turned over.
-    upper, lower = (np.ascontiguousarray(_saturate(np.maximum(side, 0)).T) for side in (rise, -rise[::-1]))
-    seen = set()
-    for seed in np.linspace(0, ROWS, SEEDS + 2, dtype=int)[1:-1]:
-        middle = np.full(COLUMNS, seed)
-        for _ in range(2):  # the second pass starts from the first one's midline, which follows a tilt
-            if middle.tobytes() in seen:
-                break
-            seen.add(middle.tobytes())
-            top, top_sharpness = _trace_edge(upper, middle)
-            bottom, bottom_sharpness = _trace_edge(lower, ROWS - 1 - middle)
-            middle = (top + ROWS - 1 - bottom) // 2
-        else:
-            yield np.array([top, ROWS - 1 - bottom]), np.array([top_sharpness, bottom_sharpness])
+def _largest_patch(mask: np.ndarray) -> np.ndarray:
+    """The mask, without what is not joined to its largest part."""
+    _, labels, stats, _ = cv2.connectedComponentsWithStats((mask > 0.5).view(np.uint8), connectivity=4)
+    if len(stats) < 2:
+        return np.zeros_like(mask)
+    patch = labels == 1 + stats[1:, cv2.CC_STAT_AREA].argmax()
+    return mask * cv2.dilate(patch.view(np.uint8), np.ones((5, 3)))
 
 
-@njit(cache=True, nogil=True)
-def _trace_edge(sharpness: np.ndarray, middle: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The best smooth path through (columns, rows) above `middle`, and the sharpness along it."""
-    columns, rows = len(middle), middle.max() + 1
-    total = np.full((columns + 1, rows + 2 * MAX_STEP), -1e6, np.float32)
-    total[0, MAX_STEP:-MAX_STEP] = 0
-    for c in range(columns):
-        before, now, here, crossed = total[c], total[c + 1, MAX_STEP:], sharpness[c], np.float32(0)
-        for r in range(rows):
-            most = np.float32(-1e6)
-            for k in range(2 * MAX_STEP + 1):
-                most = max(most, before[r + k] - np.float32(SLOPE * (k - MAX_STEP) ** 2))
-            now[r] = most + here[r]
-        now[0] += max(np.float32(BORDER) - here[0], np.float32(0))
-        for r in range(middle[c] + 1, rows):
-            now[r] -= np.float32(WRONG_SIDE)
-        for r in range(middle[c] - FLANK, -1, -1):  # a lag, so that an edge is not charged for its own flank
-            crossed = max(crossed, here[np.uint64(r + FLANK)])
-            now[np.uint64(r)] -= np.float32(CROSSING) * crossed
-    path, along = np.empty(columns, np.int64), np.empty(columns, np.float32)
-    r = int(np.argmax(total[-1])) - MAX_STEP
-    for c in range(columns - 1, -1, -1):
-        path[c], along[c], best = r, sharpness[c, r], -np.inf
-        for step in range(-MAX_STEP, MAX_STEP + 1):
-            value = total[c, path[c] + MAX_STEP + step] - SLOPE * step * step
-            if value > best:
-                best, r = value, path[c] + step
-    return path, along
+def _longest_run(marked: np.ndarray) -> np.ndarray:
+    run = np.cumsum(~marked)
+    return marked & (run == np.bincount(run[marked]).argmax())
 
 
-@njit(cache=True, nogil=True)
-def _look_inside(edges: np.ndarray, steep: np.ndarray, detail: np.ndarray) -> tuple[np.ndarray, float]:
-    """Each column's steepest rise between the edges, and the mean detail in the band's middle half."""
-    inner, total, count = np.zeros(COLUMNS, np.float32), 0.0, 0
-    for c in range(COLUMNS):
-        top, bottom = edges[0, c], edges[1, c]
-        for r in range(top + INSET, bottom - INSET + 1):
-            inner[c] = max(inner[c], steep[r, c])
-        for r in range(top + (bottom - top) // 4, bottom - (bottom - top) // 4):
-            total, count = total + detail[r, c], count + 1
-    return inner, total / max(count, 1)
+def _without_ends(present: np.ndarray) -> np.ndarray:
+    if present.sum() < MIN_LENGTH:
+        return present
+    return cv2.erode(present.view(np.uint8), np.ones((2 * END + 1, 1))).ravel() > 0
 
 
-def _refine(edge: np.ndarray, slope: np.ndarray) -> np.ndarray:
-    """Move a path to the centre of the brightness step, between rows, and smooth it."""
-    rows = np.clip(edge + np.arange(-2, 3)[:, None], 0, ROWS - 1)
-    weight = np.maximum(slope[rows, np.arange(COLUMNS)], 0) ** 2
-    centre = ((rows * weight).sum(axis=0) + 1e-4 * edge) / (weight.sum(axis=0) + 1e-4)
-    fraction = (centre[None] + 0.5) / ROWS
-    return cv2.GaussianBlur(fraction, (0, 1), EDGE_SIGMA, borderType=cv2.BORDER_REPLICATE)[0]
+def _fine_rows(image: np.ndarray, mask: np.ndarray) -> np.ndarray:
+    """The image with the thumbnail's columns and more rows, in units of the finger's brightness."""
+    narrow = cv2.resize(image, (SIDE, len(image)), interpolation=cv2.INTER_AREA)
+    interpolation = cv2.INTER_AREA if len(image) > FINE * SIDE else cv2.INTER_LINEAR
+    fine = cv2.resize(narrow, (SIDE, FINE * SIDE), interpolation=interpolation)
+    brightness = np.average(fine[FINE // 2 :: FINE], weights=mask)
+    return cv2.GaussianBlur(fine, (0, 0), 1) / max(brightness, 1e-6)
+
+
+def _fit_edge(
+    edge: np.ndarray,
+    width: np.ndarray,
+    mask: np.ndarray,
+    present: np.ndarray,
+    middle: np.ndarray,
+    fine: np.ndarray,
+) -> np.ndarray:
+    """The top edge, from where each column of the mask puts it."""
+    above_middle = np.arange(SIDE)[:, None] < middle
+    vagueness = (mask * (1 - mask) * above_middle).sum(axis=0)  # about how far the edge may be off
+    hidden = np.clip(2 * mask[0] - 1, 0, 1)  # the finger runs off the frame here
+    weight = present * (1 - hidden) / (1 + (2 * vagueness) ** 2)
+    beyond = -HIDDEN * width / 2
+    guess_weight = present * hidden * HIDDEN_WEIGHT + 1e-6
+
+    def fitted(seen: np.ndarray) -> np.ndarray:
+        trust = weight
+        for _ in range(2):
+            total = trust + guess_weight
+            curve = _smooth((trust * seen + guess_weight * beyond) / total, total)
+            trust = weight / (1 + ((seen - curve) / STRAY) ** 2)
+        return curve
+
+    return fitted(_nearest_step(fitted(edge), fine))
+
+
+def _smooth(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Whittaker's smoother: a weighted fit with a penalty on bending. It runs on where weights end."""
+    bands = np.empty((3, len(values)))
+    bands[:] = STIFFNESS * np.array([[6], [-4], [1]])
+    bands[0, [0, 1, -2, -1]] = STIFFNESS * np.array([1, 5, 5, 1])
+    bands[1, [0, -2]] = -2 * STIFFNESS
+    bands[0] += weights
+    return solveh_banded(bands, weights * values, lower=True, check_finite=False)
+
+
+def _nearest_step(edge: np.ndarray, fine: np.ndarray) -> np.ndarray:
+    """Move an edge to the centre of the step in brightness beside it, where there is one."""
+    steps = np.diff(fine, axis=0) ** 2
+    places = np.arange(1, len(fine), dtype=np.float32)[:, None] / FINE
+    distance = (places - edge.astype(np.float32)) / (2 * REACH)
+    pull = steps * np.maximum(1 - distance**2, 0) ** 2
+    return ((pull * places).sum(axis=0) + FAINT_STEP**2 * edge) / (pull.sum(axis=0) + FAINT_STEP**2)
+
+
+def _overlap(top: np.ndarray, bottom: np.ndarray, present: np.ndarray, mask: np.ndarray) -> float:
+    """Intersection over union, between a fitted band and a mask of chances."""
+    rows = np.arange(SIDE)[:, None]
+    band = present * np.clip(np.minimum(rows + 1, bottom) - np.maximum(rows, top), 0, 1)
+    return float(np.minimum(band, mask).sum() / max(np.maximum(band, mask).sum(), 1))

@@ -2,87 +2,97 @@
 
 import json
 import uuid
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 
-import cv2
 import numpy as np
+from pydantic import TypeAdapter
 
-from veinaudit.config.images import ImageSettings
 from veinaudit.outcomes import Failure
-from veinaudit.recognition.captures import Capture, Inspection
+from veinaudit.preprocess.finder import WEIGHTS
+from veinaudit.preprocess.layout import Turn
+from veinaudit.recognition.captures import Capture, Inspection, Preparation
 from veinaudit.recognition.method import Method
-from veinaudit.runs.digests import digest, fingerprint
+from veinaudit.runs.digests import digest, fingerprint, image_libraries
 from veinaudit.runs.files import atomic
 
 DAMAGED = (OSError, ValueError, EOFError)  # a file is missing, or a power cut left it short
 
 
-def _preparation(settings: ImageSettings, preset: str | None) -> str:
-    layout = (preset, settings.frame) if preset else settings.cropped
-    return digest(fingerprint(Capture), cv2.__version__, settings.orientation, layout)
+INSPECTION = TypeAdapter(Inspection)
+
+
+def _recipe(preparation: Preparation, preset: str | None) -> str:
+    code = (fingerprint(Capture), WEIGHTS.read_bytes(), image_libraries())
+    published = (preset, preparation.frame) if preset else None
+    return digest(*code, preparation.expected, published)
 
 
 @dataclass(frozen=True)
 class TemplateCache:
-    """One method's. An image is known by its `content`: the digest of its file."""
+    """One method's. An image is known by the `key` of its ImageFile."""
 
     folder: Path
     recipe: str
 
     @staticmethod
-    def of(method: Method, settings: ImageSettings, cache: Path) -> "TemplateCache":
+    def of(method: Method, preparation: Preparation, cache: Path) -> "TemplateCache":
         version = uuid.uuid4() if method.version is None else method.version
-        recipe = digest(_preparation(settings, method.preset), method.name, version)
+        recipe = digest(_recipe(preparation, method.preset), method.name, version)
         return TemplateCache(cache / "templates" / method.name, recipe)
 
-    def key(self, content: str) -> str:
-        return digest(self.recipe, content)
+    def key(self, image: str) -> str:
+        return digest(self.recipe, image)
 
-    def load(self, content: str) -> np.ndarray:
-        return np.load(self.folder / f"{self.key(content)}.npy")
+    def load(self, image: str) -> np.ndarray:
+        return np.load(self.folder / f"{self.key(image)}.npy")
 
-    def read(self, content: str) -> np.ndarray | Failure | None:
+    def read(self, image: str) -> np.ndarray | Failure | None:
         """None if it must be made."""
         try:
-            return self.load(content)
+            return self.load(image)
         except DAMAGED:
             pass
         try:
-            return Failure(**json.loads(self._failure_file(content).read_bytes()))
+            return Failure(**json.loads(self._failure_file(image).read_bytes()))
         except DAMAGED:
             return None
 
-    def write(self, content: str, template: np.ndarray | Failure) -> None:
+    def write(self, image: str, template: np.ndarray | Failure) -> None:
         if isinstance(template, Failure):
-            _write_json(self._failure_file(content), template)
+            _write_json(self._failure_file(image), template)
             return
-        with atomic(self.folder / f"{self.key(content)}.npy") as file:
+        with atomic(self.folder / f"{self.key(image)}.npy") as file:
             np.save(file, template, allow_pickle=False)
 
-    def _failure_file(self, content: str) -> Path:
-        return self.folder / f"{self.key(content)}.failure.json"
+    def _failure_file(self, image: str) -> Path:
+        return self.folder / f"{self.key(image)}.failure.json"
 
 
 class InspectionCache:
-    def __init__(self, settings: ImageSettings, cache: Path) -> None:
+    def __init__(self, preparation: Preparation, cache: Path) -> None:
         self.folder = cache / "inspections"
-        self.recipe = _preparation(settings, None)
+        self.recipe = _recipe(preparation, None)
 
-    def read(self, content: str) -> Inspection | None:
+    def read(self, image: str) -> Inspection | None:
         """None if it must be made."""
         try:
-            return Inspection(**json.loads(self._file(content).read_bytes()))
+            return INSPECTION.validate_python(json.loads(self._file(image).read_bytes()))
         except DAMAGED:
             return None
 
-    def write(self, content: str, inspection: Inspection) -> None:
-        _write_json(self._file(content), inspection)
+    def write(self, image: str, inspection: Inspection) -> None:
+        _write_json(self._file(image), inspection)
 
-    def _file(self, content: str) -> Path:
-        return self.folder / f"{digest(self.recipe, content)}.json"
+    def _file(self, image: str) -> Path:
+        return self.folder / f"{digest(self.recipe, image)}.json"
 
 
 def _write_json(path: Path, value: Failure | Inspection) -> None:
     with atomic(path) as file:
-        file.write(json.dumps(asdict(value)).encode())
+        file.write(json.dumps(value, default=_plain).encode())
+
+
+def _plain(part: object) -> object:
+    """`dataclasses.asdict` would copy every number, which takes as long as an extractor."""
+    return part.value if isinstance(part, Turn) else vars(part)

@@ -27,7 +27,7 @@ def template_pair(a: Capture, b: Capture, method: Method) -> np.ndarray | None:
 def draw_explanation(a: Capture, b: Capture, scores: dict[str, float], path: Path) -> None:
     """The outlines, the aligned vein maps and the SIFT matches, below the scores."""
     outlines = [
-        caption(outlined(capture.image(), capture.finger().edges, SIZE), f"{name}: outline")
+        caption(outlined(capture.laid().image, capture.finger().outline, SIZE), f"{name}: outline")
         for name, capture in (("A", a), ("B", b))
     ]
     picture = np.vstack([np.hstack(outlines), _veins(a, b), _keypoints(a, b)])

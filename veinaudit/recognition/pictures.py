@@ -5,6 +5,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from veinaudit.preprocess.outline import Outline
 from veinaudit.runs.files import atomic
 
 PANEL = (128, 320)  # rows and columns
@@ -24,11 +25,12 @@ def panel(image: np.ndarray, size: tuple[int, int] = PANEL) -> np.ndarray:
     return cv2.cvtColor(levels, cv2.COLOR_GRAY2BGR)
 
 
-def outlined(image: np.ndarray, edges: np.ndarray, size: tuple[int, int] = PANEL) -> np.ndarray:
+def outlined(image: np.ndarray, outline: Outline, size: tuple[int, int] = PANEL) -> np.ndarray:
     rows, columns = size
     picture = panel(image, size)
-    for edge in cv2.resize(edges, (columns, 2)):
-        points = np.column_stack([np.arange(columns), np.clip(edge * rows, 0, rows - 1)])
+    present = outline.present[np.arange(columns) * len(outline.present) // columns]
+    for edge in cv2.resize(outline.edges, (columns, 2)):
+        points = np.column_stack([np.arange(columns), np.clip(edge * rows, 0, rows - 1)])[present]
         cv2.polylines(picture, [points.astype(np.int32)], False, ORANGE, 1, cv2.LINE_AA)
     return picture
 

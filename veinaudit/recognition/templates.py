@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from veinaudit.config.images import ImageSettings
 from veinaudit.errors import InputError
 from veinaudit.outcomes import Failure
 from veinaudit.recognition.cache import InspectionCache, TemplateCache
-from veinaudit.recognition.captures import Capture, Inspection, read_bytes
+from veinaudit.recognition.captures import Capture, Inspection, Preparation
 from veinaudit.recognition.method import Method
+from veinaudit.recognition.survey import ImageFile, read_bytes
 from veinaudit.runs.digests import digest
 from veinaudit.runs.workers import Workers
 
@@ -57,94 +57,93 @@ class Extraction(NamedTuple):
 class _Order(NamedTuple):
     """What is wanted of one image."""
 
-    path: str
-    content: str
+    file: ImageFile
     methods: list[Method]
     inspect: bool
 
 
 class _Delivery(NamedTuple):
-    content: str
+    key: str
     templates: dict[str, np.ndarray | Failure]
     inspection: Inspection | None
 
 
 def extract_all(
-    paths: Sequence[str],
-    contents: Sequence[str],
+    files: Sequence[ImageFile],
     methods: Sequence[Method],
-    settings: ImageSettings,
+    preparation: Preparation,
     cache: Path,
     workers: Workers,
+    title: str,
 ) -> Extraction:
     """Inspect every image, and make its template for every method.
 
     Parameters
     ----------
-    paths, contents : sequences of str
-        Each sample's file, and the digest of its bytes.
+    files : sequence of ImageFile
     methods : sequence of Method
-    settings : ImageSettings
-        As `survey` settled them.
+    preparation : Preparation
+        From `survey`.
     cache : Path
         The folder that keeps the work between runs. Only this process writes to it.
     workers : Workers
+    title : str
+        For the progress bar.
     """
-    inspection_cache = InspectionCache(settings, cache)
-    caches = {method.name: TemplateCache.of(method, settings, cache) for method in methods}
+    keys = [file.key for file in files]
+    inspection_cache = InspectionCache(preparation, cache)
+    caches = {method.name: TemplateCache.of(method, preparation, cache) for method in methods}
     inspections: dict[str, Inspection] = {}
-    failures: dict[tuple[str, str], Failure] = {}  # by method and content
+    failures: dict[tuple[str, str], Failure] = {}  # by method and key
 
     orders = []
-    for content, path in dict(zip(contents, paths, strict=True)).items():
+    for key, file in dict(zip(keys, files, strict=True)).items():
         missing = []
         for method in methods:
-            template = caches[method.name].read(content)
+            template = caches[method.name].read(key)
             if template is None:
                 missing.append(method)
             elif isinstance(template, Failure):
-                failures[method.name, content] = template
-        if inspection := inspection_cache.read(content):
-            inspections[content] = inspection
+                failures[method.name, key] = template
+        if inspection := inspection_cache.read(key):
+            inspections[key] = inspection
         if missing or not inspection:
-            orders.append(_Order(path, content, missing, inspect=not inspection))
+            orders.append(_Order(file, missing, inspect=not inspection))
 
-    batches = [(orders[first : first + BATCH], settings) for first in range(0, len(orders), BATCH)]
-    for deliveries in workers.map("Extracting", _extract_batch, batches, holds_gil=True):
-        for content, templates, inspection in deliveries:
+    batches = [(orders[first : first + BATCH], preparation) for first in range(0, len(orders), BATCH)]
+    for deliveries in workers.map(title, _extract_batch, batches, holds_gil=True):
+        for key, templates, inspection in deliveries:
             if inspection:
-                inspection_cache.write(content, inspection)
-                inspections[content] = inspection
+                inspection_cache.write(key, inspection)
+                inspections[key] = inspection
             for name, template in templates.items():
-                caches[name].write(content, template)
+                caches[name].write(key, template)
                 if isinstance(template, Failure):
-                    failures[name, content] = template
+                    failures[name, key] = template
 
     def gathered(name: str) -> Templates:
-        templates = Templates(
-            keys=[caches[name].key(content) for content in contents],
-            failures=[failures.get((name, content)) for content in contents],
-            load=lambda sample: caches[name].load(contents[sample]),
+        return Templates(
+            keys=[caches[name].key(key) for key in keys],
+            failures=[failures.get((name, key)) for key in keys],
+            load=lambda sample: caches[name].load(keys[sample]),
         )
-        _require_two_usable(name, templates)
-        return templates
 
-    return Extraction({name: gathered(name) for name in caches}, [inspections[each] for each in contents])
+    return Extraction({name: gathered(name) for name in caches}, [inspections[key] for key in keys])
 
 
-def _extract_batch(orders: list[_Order], settings: ImageSettings) -> list[_Delivery]:
+def _extract_batch(orders: list[_Order], preparation: Preparation) -> list[_Delivery]:
     deliveries = []
-    for order in orders:
-        data = read_bytes(order.path)
-        if digest(data) != order.content:  # else a wrong template would be kept under this image's key
-            raise InputError(f"{order.path} changed during the run, or a worker cannot read it.")
-        capture = Capture(data, settings)
-        templates = {method.name: capture.template(method) for method in order.methods}
-        deliveries.append(_Delivery(order.content, templates, capture.inspect() if order.inspect else None))
+    for file, methods, inspect in orders:
+        data = read_bytes(file.path)
+        if digest(data) != file.content:  # else a wrong template would be kept under this image's key
+            raise InputError(f"{file.path} changed during the run, or a worker cannot read it.")
+        capture = Capture(data, preparation, file.turn)
+        templates = {method.name: capture.template(method) for method in methods}
+        deliveries.append(_Delivery(file.key, templates, capture.inspect() if inspect else None))
     return deliveries
 
 
-def _require_two_usable(name: str, templates: Templates) -> None:
+def require_two_usable(name: str, templates: Templates) -> None:
     if templates.usable.sum() < 2:
         reasons = Counter(failure.reason for failure in templates.failures if failure)
         listed = ", ".join(f"{reason} ({images:,})" for reason, images in reasons.most_common())

@@ -4,12 +4,14 @@ import ast
 import hashlib
 from dataclasses import is_dataclass
 from functools import cache, partial
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 ROOT = Path(__file__).parents[2]  # a wrong one is an error below, never a constant digest
 PACKAGES = ("veinaudit", "extractors", "data_manifests")
-SHIPPED = (".py", ".jinja", ".toml")
+SHIPPED = (".py", ".jinja", ".toml", ".onnx")
+IMAGE_LIBRARIES = ("opencv-python-headless", "onnxruntime", "imagecodecs", "tifffile")
 KEY_LENGTH = 32  # hexadecimal digits
 
 
@@ -68,6 +70,12 @@ def _imports(file: Path) -> set[Path]:
             # Each name is a module of its own, or else something in `module`.
             found |= {_source_file(f"{module}.{alias.name}") or _source_file(module) for alias in node.names}
     return {path for path in found if path}
+
+
+@cache
+def image_libraries() -> dict[str, str]:
+    """The versions of the libraries that a template depends on."""
+    return {library: version(library) for library in IMAGE_LIBRARIES}
 
 
 @cache

@@ -22,6 +22,7 @@ EXPORTS = "private/bob"
 COHORT = "private/cohort"  # the demo's images
 CACHE = "private/cache"
 OUTLINES = "private/outlines.png"
+REVIEW = "private/review.csv"
 IDENTICAL_IMAGES = "private/identical_images.csv"
 
 
@@ -142,7 +143,7 @@ class Draft:
 
     def keep_review(self) -> None:
         """Carry over what only a run on images can write."""
-        for name in (OUTLINES, IDENTICAL_IMAGES):
+        for name in (OUTLINES, REVIEW, IDENTICAL_IMAGES):
             if (self.folder.path / name).exists():
                 shutil.copyfile(self.folder.path / name, self.file(name))
 

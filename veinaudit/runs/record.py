@@ -11,9 +11,10 @@ from pydantic import BaseModel, ConfigDict
 
 from veinaudit.errors import InputError
 from veinaudit.outcomes import Gate
+from veinaudit.runs.digests import IMAGE_LIBRARIES
 
-FORMAT = 1
-RECORDED_PACKAGES = ("veinaudit", "numpy", "numba", "scipy", "pandas", "matplotlib", "opencv-python-headless")
+FORMAT = 2  # since 1, a run's samples also have their quality and problem
+RECORDED_PACKAGES = ("veinaudit", "numpy", "numba", "scipy", "pandas", "matplotlib", *IMAGE_LIBRARIES)
 
 
 def package_versions() -> dict[str, str]:

@@ -67,6 +67,9 @@ class Result:
         table = self.performance.filter(list(HEADINGS)).rename(columns=HEADINGS)
         paragraphs = [SYNTHETIC] if self.synthetic else []
         paragraphs.append(table.to_string(index=False, float_format="{:.3%}".format, na_rep="undefined"))
-        paragraphs += [textwrap.fill(text, TERMINAL_WIDTH) for text in (*self.findings, *self.notes)]
+        paragraphs += [
+            textwrap.fill(text, TERMINAL_WIDTH, break_on_hyphens=False)
+            for text in (*self.findings, *self.notes)
+        ]
         paragraphs.append(f"Report: {self.folder / 'report.html'}")
         return "\n\n".join(paragraphs)

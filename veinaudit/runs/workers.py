@@ -12,7 +12,7 @@ from rich.progress import track
 from threadpoolctl import threadpool_limits
 
 from veinaudit.errors import InputError
-from veinaudit.runs.digests import product_version
+from veinaudit.runs.digests import digest, image_libraries, product_version
 
 ALL_CORES = -1
 PROCESSES_FROM = 24  # tasks; below this, starting processes costs more than the GIL does
@@ -94,8 +94,8 @@ def _check_cluster(client: Any) -> None:
     except ImportError:
         versions = set()
     if versions != {_versions()}:
-        raise InputError("Every Dask worker needs the same veinaudit and OpenCV as this machine.")
+        raise InputError("Every Dask worker needs the same veinaudit and image libraries as this machine.")
 
 
-def _versions() -> tuple[str, str]:
-    return product_version(), cv2.__version__
+def _versions() -> str:
+    return digest(product_version(), image_libraries())
