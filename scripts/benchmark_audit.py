@@ -93,10 +93,10 @@ def eer(peer: bool) -> dict:
     def ours() -> float:
         from veinaudit.config.points import EER
         from veinaudit.evaluation.counting.groupings import everybody
-        from veinaudit.evaluation.counting.histograms import trace_curves
+        from veinaudit.evaluation.counting.histograms import pick_edges, trace_curves
 
         stream = our_stream(tuple(chunk), len(group))
-        [scores] = trace_curves(stream, [(everybody(stream.trials), [EER])])
+        [scores] = trace_curves(stream, pick_edges(stream), [(everybody(stream.trials), [EER])])
         return scores.curves[0].eer
 
     seconds, result = best(theirs, 2) if peer else best(ours, 3)
@@ -117,11 +117,11 @@ def audit(trials: dict, people: object) -> dict:
 
 
 def voice(folder: str) -> dict:
-    from veinaudit.comparisons.score_files import ScoreFormat, read_scores
+    from veinaudit.comparisons.scores import Inputs, ScoreFormat, read_scores
     from veinaudit.datasets.people import read_people
 
     columns = ScoreFormat(reference="ref_file", probe="com_file", score=("sc",), label="lab", subject_part=1)
-    trials, _, _ = read_scores(Path(folder, "scores.csv.gz"), columns)
+    trials = read_scores(Inputs(Path(folder, "scores.csv.gz")), columns).trials
     return audit(trials, read_people(Path(folder, "speakers.csv"), list(trials["matcher"].subjects)).table)
 
 

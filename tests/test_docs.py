@@ -56,12 +56,14 @@ def workspace(tmp_path, monkeypatch, no_report):
     write_images("UTFVP/data/{0:04}/{0:04}_1_{1}_120509-135315.png", (11, 12, 29, 30), (260, 400))
     person = np.arange(1, 7).repeat(3)
     matrix = np.random.default_rng(0).normal(size=(18, 18)) + 3 * (person[:, None] == person)
-    np.save("scores.npy", matrix)
+    np.save("scores.npy", matrix + matrix.T)
     pd.DataFrame({"subject": person}).to_csv("samples.csv", index=False)
     i, j = np.triu_indices(18, 1)
     pd.DataFrame({"reference_subject": person[i], "probe_subject": person[j], "score": matrix[i, j]}).to_csv(
         "scores.csv", index=False
     )
+    np.savetxt("genuine.txt", matrix[i, j][person[i] == person[j]])
+    np.savetxt("impostor.txt", matrix[i, j][person[i] != person[j]])
     files = np.array([f"{subject}/a/{row}.wav" for row, subject in enumerate(person)])
     trials = {
         "ref_file": files[i],

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from veinaudit.commands.run import run as run
     from veinaudit.commands.run_each import run_each as run_each
     from veinaudit.commands.synth import synth as synth
-    from veinaudit.comparisons.score_files import ScoreFormat as ScoreFormat
+    from veinaudit.comparisons.scores import ScoreFormat as ScoreFormat
     from veinaudit.config.settings import Settings as Settings
     from veinaudit.datasets.manifest import build_manifest as build_manifest
     from veinaudit.errors import AcquisitionError as AcquisitionError
@@ -37,7 +37,7 @@ _HOMES = {
     "build_manifest": "datasets.manifest",
     "Result": "runs.result",
     "Method": "recognition.method",
-    "ScoreFormat": "comparisons.score_files",
+    "ScoreFormat": "comparisons.scores",
     "Settings": "config.settings",
     "InputError": "errors",
     "AcquisitionError": "errors",

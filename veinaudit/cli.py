@@ -77,18 +77,38 @@ AUDITING = {
         "Exit 3 if a group's errors are shown to exceed this ratio, 4 if unclear.",
     ),
 }
+PEOPLE = {"subject_column": (str, "--subject-column", "The column of --subjects that names the people.")}
 SCORE_FILE = {
-    "samples": (Path, "--samples", "The table of samples that goes with a .npy matrix."),
+    "samples": (Path, "--samples", "The subjects of a matrix's rows, or of a list's identifiers."),
+    "probe_samples": (Path, "--probe-samples", "The same for its columns or probes, if those are others."),
+    "impostors": (
+        Path,
+        "--impostors",
+        "A second list, of impostor pairs. The first is then of genuine ones.",
+    ),
     "reference": (str, "--reference", "The column of the reference's subject or path."),
     "probe": (str, "--probe", "The column of the probe's subject or path."),
-    "score": (Texts, "--score", "The column of scores. Repeatable, for several methods."),
-    "label": (str, "--label", "The column that says genuine or impostor."),
-    "reference_finger": (str, "--reference-finger", "The column of the reference's finger."),
-    "probe_finger": (str, "--probe-finger", "The column of the probe's finger."),
+    "score": (Texts, "--score", "The column or variable of scores. Repeatable, for several methods."),
+    "label": (str, "--label", "The column that says genuine or impostor, or none."),
+    "method": (str, "--method-column", "The column that names the matcher."),
+    "reference_finger": (
+        str,
+        "--reference-finger",
+        "The column of the reference's finger; several with commas.",
+    ),
+    "probe_finger": (str, "--probe-finger", "The same for the probe."),
     "subject_part": (int, "--subject-part", "The part of a path that names the person: 1 is the first."),
     "subject_pattern": (str, "--subject-pattern", "A regular expression with a group (?P<subject>...)."),
     "columns": (str, "--columns", "Names, with commas, for a file with no header."),
     "distances": (bool, "--distances", "Lower scores mean more alike."),
+    "failed_score": (Texts, "--failed-score", "A score that stands for a failure, or none. Repeatable."),
+    "decimal": (str, "--decimal", "point or comma. The other one marks thousands."),
+    "keep_repeats": (bool, "--keep-repeats", "Count each row, even if it repeats a pair of samples."),
+    "ordered": (
+        bool,
+        "--ordered/--unordered",
+        "Whether a pair counts only as listed, or in both directions.",
+    ),
 }
 
 
@@ -117,7 +137,7 @@ def demo(out: Out, **options: Any) -> None:
     _finish([veinaudit.demo(out, **options)], options)
 
 
-@command(METHOD | MATCHING | IMAGES | AUDITING | RUNNING)
+@command(PEOPLE | METHOD | MATCHING | IMAGES | AUDITING | RUNNING)
 def run(
     datasets: Annotated[list[Path], Argument(help="Manifests, or folders of known data sets.")],
     out: Out,
@@ -136,9 +156,9 @@ def run(
         _finish([veinaudit.run(datasets[0], out, subjects=people, **options)], options)
 
 
-@command(METHOD | SCORE_FILE | AUDITING | RUNNING)
+@command(PEOPLE | METHOD | SCORE_FILE | AUDITING | RUNNING)
 def audit(
-    scores: Annotated[Path, Argument(help="A finished run, a score file or a .npy matrix.")],
+    scores: Annotated[Path, Argument(help="A finished run, a list of scores or a matrix.")],
     out: Out,
     subjects: Subjects = None,
     **options: Any,
@@ -147,7 +167,7 @@ def audit(
     _finish([veinaudit.audit(scores, out, subjects=subjects, **options)], options)
 
 
-@command(METHOD | MATCHING | IMAGES | {"config": AUDITING["config"]} | RUNNING)
+@command(PEOPLE | METHOD | MATCHING | IMAGES | {"config": AUDITING["config"]} | RUNNING)
 def paper(
     dataset: Annotated[Path, Argument(help="A manifest, a known data set's folder or a finished run.")],
     out: Out,

@@ -17,7 +17,8 @@ class Failure:
 class Topic(Enum):
     """What a note is about."""
 
-    DATA = auto()  # the samples, the people, or how a file was read
+    READING = auto()  # how a file was read
+    DATA = auto()  # the samples or the people
     PROTOCOL = auto()  # which pairs count
     METHOD = auto()  # how the scores were made
     RATES = auto()  # what the error rates leave out, or cannot resolve
@@ -33,8 +34,9 @@ class Note:
 
 
 def texts(notes: Iterable[Note]) -> list[str]:
-    """The notes' sentences in their order, each once."""
-    return list(dict.fromkeys(note.text for note in notes))
+    """The notes' sentences, each once. How the input was read comes first."""
+    ordered = sorted(notes, key=lambda note: note.topic is not Topic.READING)
+    return list(dict.fromkeys(note.text for note in ordered))
 
 
 class Gate(IntEnum):

@@ -32,7 +32,7 @@ def test_a_matrixs_labels_are_read_as_a_manifests_are(tmp_path):
         audit(tmp_path, SAMPLES.assign(hand=np.where(SAMPLES["sample"] == "1", "left", "")))
 
 
-@pytest.mark.parametrize("option", [{"protocol": "fvc"}, {"subject_part": 1}])
+@pytest.mark.parametrize("option", [{"protocol": "fvc"}, {"label": "same"}])
 def test_an_option_that_would_do_nothing_is_refused(tmp_path, option):
     with pytest.raises(InputError, match="applies to"):
         audit(tmp_path, **option)
@@ -52,8 +52,9 @@ def test_names_cannot_become_groups(tmp_path, option):
 
 def test_a_row_counter_is_not_taken_for_the_subject():
     table = pd.DataFrame({"ID": [1, 2], "Patient ID": ["002", "001"], "Sex (M/F)": ["f", "m"]})
-    with pytest.raises(InputError, match="could name the people"):
+    with pytest.raises(InputError, match=r"could each name the subjects.*--subject-column"):
         read_people(table, ["001", "002"])
+    assert read_people(table, ["001", "002"], key="Patient ID").table["gender"].tolist() == ["male", "female"]
     assert read_people(table.drop(columns="ID"), ["001", "002"]).table["gender"].tolist() == [
         "male",
         "female",

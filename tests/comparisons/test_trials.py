@@ -42,10 +42,7 @@ def test_a_matrix_may_be_a_file_a_triangle_or_asymmetric(tmp_path):
     ):
         pd.testing.assert_frame_equal(audit_of(form, samples).tables["performance"], expected)
     both = audit_of(scores + np.tri(48, dtype=np.float32) / 10, samples)
-    assert (
-        both.tables["performance"].genuine[0] == 2 * expected.genuine[0]
-        and "both directions" in both.notes[0].text
-    )
+    assert both.tables["performance"].genuine[0] == 2 * expected.genuine[0]
 
 
 def test_distances_need_the_flag_and_keep_their_units():

@@ -7,6 +7,7 @@ import pytest
 from veinaudit.datasets.dataset import load_dataset
 from veinaudit.datasets.manifest import build_manifest
 from veinaudit.errors import InputError
+from veinaudit.outcomes import texts
 
 ROWS = [
     (f"prés 设备/{subject}/{finger}_{sample}.png", subject, finger, age, gender)
@@ -44,7 +45,11 @@ def test_clean_manifest(folder):
         "2": {"age": 30, "gender": "female"},
         "10": {"age": 60, "gender": "male"},
     }
-    assert (dataset.name, dataset.known, dataset.notes, dataset.synthetic) == ("study", None, [], False)
+    assert (dataset.name, dataset.known, dataset.synthetic) == ("study", None, False)
+    assert texts(dataset.notes) == [
+        "Manifest: 12 rows of text separated by commas, with its header in row 1. Path: 'path'; "
+        "subject: 'subject'; finger: 'finger'; of the person: 'age', 'gender'. Unused columns: none."
+    ]
 
 
 FORMS = {
@@ -117,6 +122,16 @@ def test_identifiers_are_text(folder):
     assert len(dataset.people) == 2 and "leading zeros" in dataset.notes[0].text
     with pytest.raises(InputError, match="also written"):
         load(folder, CLEAN.replace({"subject": {"2": "a", "10": "A"}}))
+
+
+def test_what_belongs_to_an_image_follows_it_and_spoofs_are_left_out(folder):
+    table = CLEAN.assign(age=range(20, 32), sensor=list("ab" * 6), attack_type=[""] * 11 + ["print"])
+    dataset = load(folder, table.sample(frac=1, random_state=0))
+    assert dataset.sample_columns.to_dict("list") == {
+        "age": list(range(20, 31)),
+        "sensor": list("ab" * 6)[:11],
+    }
+    assert list(dataset.people) == ["gender"] and "Left out: 1 spoof image." in texts(dataset.notes)
 
 
 def test_the_name_is_not_a_subject(folder):

@@ -12,7 +12,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from veinaudit.datasets.tables import read_table, to_numbers
+from veinaudit.datasets import tables
+from veinaudit.datasets.headers import SYNONYMS, Expected
+from veinaudit.datasets.numbers import parse_numbers
 from veinaudit.errors import InputError
 
 CLEAN = "subject,gender,region,score\n001,f,NA,0.5\n002,m,Côte d'Ivoire,-1.25\n010,x,,3\n"
@@ -38,6 +40,14 @@ FORMS = {
     "trailing separators below the header": CLEAN.replace("\n", ",\n").replace("score,", "score"),
     "unnamed index": "".join(f"{i or ''},{line}\n" for i, line in enumerate(CLEAN.splitlines())),
     "synonyms": CLEAN.replace("subject,gender,region", " Subject ID ,SEX,Region"),
+    "single spaces": CLEAN.replace("Côte d'Ivoire", '"Côte d\'Ivoire"')
+    .replace(",,", ',"",')
+    .replace(",", " "),
+    "aligned, with comments": "# people\n"
+    + CLEAN.replace("Côte d'Ivoire", '"Côte d\'Ivoire"')
+    .replace(",,", ',"",')
+    .replace(",", "   ")
+    .replace("\n0", " \n# x\n  0"),
     "camel case": CLEAN.replace("subject", "SubjectID"),
     "id": CLEAN.replace("subject", "Id"),
 }
@@ -48,6 +58,16 @@ COMPRESSORS = {
     "xz": lzma.compress,
     "zst": lambda data: pa.compress(data, "zstd", asbytes=True),
 }
+
+
+def read_table(source, required=()):
+    return tables.read_table(source, Expected(required=required)).standard(SYNONYMS, required).cells
+
+
+def to_numbers(cells):
+    numbers = parse_numbers(cells)
+    assert not numbers.unreadable.any()
+    return numbers.values
 
 
 def assert_clean(table):
@@ -93,7 +113,9 @@ def test_tar_archives(tmp_path, compression):
     assert_clean(read_table(path))
 
 
-@pytest.mark.parametrize(("members", "cause"), [([], "Zero files"), (["a.csv", "b.csv"], "Multiple files")])
+@pytest.mark.parametrize(
+    ("members", "cause"), [([], "holds none"), (["a.csv", "b.csv"], "holds a.csv, b.csv")]
+)
 def test_an_archive_must_hold_one_file(tmp_path, members, cause):
     table = saved(tmp_path, CLEAN)
     with zipfile.ZipFile(tmp_path / "a.zip", "w") as zipped, tarfile.open(tmp_path / "a.tar", "w") as tarred:
@@ -116,7 +138,10 @@ def test_a_tilde_is_the_home_folder_or_part_of_a_name(tmp_path, monkeypatch):
 
 def test_zip_parquet_and_frames(tmp_path):
     with zipfile.ZipFile(tmp_path / "table.zip", "w") as archive:
-        archive.writestr("table.csv", CLEAN)
+        archive.mkdir("study")  # as a Mac makes it
+        archive.writestr("study/table.csv", CLEAN)
+        archive.writestr("study/.DS_Store", "")
+        archive.writestr("__MACOSX/study/._table.csv", b"\0\5")
     frame = pd.DataFrame(CELLS, columns=["Subject", "Sex", "region", "score"]).astype({"score": float})
     frame.loc[2, "region"] = None
     frame.to_parquet(tmp_path / "table.parquet")
@@ -144,8 +169,7 @@ def test_rows_keep_their_numbers(tmp_path):
         saved(tmp_path, "Title\n\nsubject,score,x\na,1,\n\nb\nc,oops,\nd,1.2.3,\n"), ["subject"]
     )
     assert table["subject"].to_dict() == {4: "a", 6: "b", 7: "c", 8: "d"}
-    with pytest.raises(InputError, match=r"row 7: score 'oops'.*\n.*row 8"):
-        to_numbers(table["score"])
+    assert list(table.index[parse_numbers(table["score"]).unreadable]) == [7, 8]
 
 
 def test_an_exact_name_beats_a_synonym(tmp_path):
@@ -155,7 +179,10 @@ def test_an_exact_name_beats_a_synonym(tmp_path):
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        ("", "no column 'subject'"),
+        ("", "is empty"),
+        ("1,f\n2,m\n3,f\n", "has no header"),
+        ("subject age region sex\n1 20 Far North m\n2 30 Coast m\n", "row 2: 5 columns, not 4"),
+        ("subject age sex\n1 f\n2 30 f\n", "row 2: 2 columns, not 3"),
         ("subject,age\n", "no rows"),
         ("who,age\n1,2\n", "no column 'subject'. Its header reads: who, age"),
         ("subject,Age,age\n1,2,3\n", "two columns named 'age'"),
@@ -165,7 +192,7 @@ def test_an_exact_name_beats_a_synonym(tmp_path):
         (CLEAN.encode("utf-16"), "not UTF-8"),
         (b"subject,region\n" + b"a,b\n" * 5000 + b"\xe9\n", "not UTF-8"),
     ],
-    ids=range(9),
+    ids=range(12),
 )
 def test_refusals_name_the_cause(tmp_path, content, cause):
     with pytest.raises(InputError, match=cause):
@@ -180,14 +207,45 @@ def test_unreadable_files(tmp_path, name):
         read_table(tmp_path / name)
 
 
-def test_numbers():
-    cells = pd.Series(["1,5", "−2", "1E-3", "", "NaN", "n/a", "-inf"])
-    np.testing.assert_array_equal(to_numbers(cells), [1.5, -2, 0.001, np.nan, np.nan, np.nan, -np.inf])
-    with pytest.raises(InputError, match="'1,234'"):
-        to_numbers(pd.Series(["1,234", "0.5"]))
+@pytest.mark.parametrize(
+    ("cells", "values"),
+    [
+        (["1,5", "−2", "1E-3", "", "NaN", "n/a", "-inf"], [1.5, -2, 0.001, np.nan, np.nan, np.nan, -np.inf]),
+        (["1,234", "0,5"], [1.234, 0.5]),
+        (["1,234", "2,750", "3"], [1.234, 2.75, 3]),
+        (["1.234", "2.750", "3"], [1.234, 2.75, 3]),
+        (["1,234", "2,000,000", "987"], [1234, 2e6, 987]),
+        (["1,234.5", "1,234", "987.25"], [1234.5, 1234, 987.25]),
+        (["1.234,5", "987,25"], [1234.5, 987.25]),
+        (["1 234,5", "1'234", "1\u00a0000"], [1234.5, 1234, 1000]),
+    ],
+)
+def test_a_column_tells_its_own_marks(cells, values):
+    np.testing.assert_array_equal(to_numbers(pd.Series(cells)), values)
 
 
-@given(st.lists(st.floats(allow_nan=False), min_size=1))
+@pytest.mark.parametrize(
+    ("cells", "decimal"), [(["1,234", "987"], "."), (["1.234", "987"], ","), (["1,234", "0.5"], ".")]
+)
+def test_a_mark_that_may_be_for_thousands_is_not_guessed(cells, decimal):
+    assert parse_numbers(pd.Series(cells)).doubtful.tolist() == [True, False]
+    assert parse_numbers(pd.Series(cells), decimal).values[0] == 1234
+
+
+def test_words_beyond_the_header_belong_to_the_last_column(tmp_path):
+    text = "ID  AGE  ACCENT  REGION\n1  20  English  Southern  England\n2  30  English  York\n3  9  Irish\n"
+    assert read_table(saved(tmp_path, text))["region"].tolist() == ["Southern England", "York", ""]
+
+
+def test_the_reading_names_every_column(tmp_path):
+    table = tables.read_table(saved(tmp_path, "Study\n;Who;Sex;Shoe\n0;a;f;4\n1;b;m;5\n"))
+    assert table.reading("People", {"who": "subject", "sex": "gender"}).text == (
+        "People: 2 rows of text separated by semicolons, with its header in row 2. "
+        "Subject: 'Who'; gender: 'Sex'. Unused columns: 'Shoe', column 1 (no header)."
+    )
+
+
+@given(st.lists(st.floats(allow_nan=False), min_size=1).map(lambda values: [0.5, *values]))
 def test_floats_survive_exactly(values):
     assert to_numbers(read_table(pd.DataFrame({"score": values}))["score"]).tolist() == values
     assert to_numbers(pd.Series([repr(value).replace(".", ",") for value in values])).tolist() == values

@@ -46,7 +46,7 @@ SIX = pd.DataFrame({"age": [20.0, 60.0] * 3, "site": list("aabbcc"), "note": Non
             {"cuts": {"eyes": [1]}},
             "The people have no attribute 'eyes'. Their attributes are: none.",
         ),
-        (SIX, {"cuts": {"site": [1]}}, "'site' is cut into ranges, but 'a' is no number."),
+        (SIX, {"cuts": {"site": [1]}}, "'site' is cut into ranges, but 'a' is no plain number."),
         (
             SIX,
             {"intersections": ["age,Age"]},
@@ -72,7 +72,7 @@ def test_columns_that_are_left_out_get_a_note():
     assert [note.text for note in notes] == [
         "The column 'note' is not audited: it is empty.",
         "The column 'desk' is not audited: its values describe single people, not groups.",
-        "The age cuts have no effect, since the people have no age.",
+        "The age cuts have no effect, since the people have no age in years.",
     ]
 
 

@@ -83,7 +83,7 @@ def mask(rows, size):
 def from_list(case, matcher):
     samples = pd.DataFrame(matcher.samples)
     named = case.form not in ("list of fingers", "list of labels")
-    samples = samples.assign(name=[f"sample{row}" for row in samples.index]).drop(columns="number")
+    samples = samples.assign(sample=[f"sample{row}" for row in samples.index]).drop(columns="number")
     if not named:
         samples = samples[["subject", "finger"] if case.form == "list of fingers" else ["subject"]]
     row = samples.groupby(list(samples), sort=False).ngroup().to_numpy()

@@ -3,18 +3,18 @@
 import hashlib
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from veinaudit.commands.experiment import reopen
 from veinaudit.commands.study import Study, audit_and_publish
-from veinaudit.comparisons.score_files import ScoreFile, ScoreFormat, read_scores
-from veinaudit.comparisons.trials import matrix_trials
+from veinaudit.comparisons.exports import read_export
+from veinaudit.comparisons.scores import Inputs, ScoreFile, ScoreFormat, read_scores
 from veinaudit.config.base import plain, validated
 from veinaudit.config.settings import SCORING_SETTINGS, Settings, differences, refuse_unused, resolve
-from veinaudit.datasets.dataset import Source, load_samples
+from veinaudit.datasets.dataset import Source
 from veinaudit.datasets.people import People, read_people
 from veinaudit.errors import InputError
 from veinaudit.outcomes import Note
@@ -25,12 +25,20 @@ from veinaudit.runs.result import Result
 from veinaudit.runs.workers import start_workers
 
 
+class PeopleTable(NamedTuple):
+    source: Source
+    key: str | None
+
+
 def audit(
     scores: Source | np.ndarray,
     out: Path | str,
     *,
     subjects: Source | None = None,
+    subject_column: str | None = None,
     samples: Source | None = None,
+    probe_samples: Source | None = None,
+    impostors: Source | np.ndarray | None = None,
     config: Path | str | None = None,
     paper_tables: bool = False,
     jobs: int | None = None,
@@ -42,13 +50,19 @@ def audit(
     Parameters
     ----------
     scores : path, DataFrame or array
-        A finished run, whose settings carry over; a list of comparisons; or a square matrix.
+        A finished run, whose settings carry over; a list of comparisons; or a matrix.
     out : path
         The folder to write to. It may be the run itself.
     subjects : path or DataFrame, optional
         A table of people.
+    subject_column : str, optional
+        Its column that names them, if several could.
     samples : path or DataFrame, optional
-        For a matrix: a row for each of its rows, with `subject` and perhaps `finger`.
+        With `subject` and perhaps `finger`: a row for each row of a matrix, or for each identifier in a list.
+    probe_samples : path or DataFrame, optional
+        The same for a matrix's columns or a list's probes, if those are other samples.
+    impostors : path, DataFrame or array, optional
+        The impostor pairs, if `scores` holds only the genuine ones.
     config, paper_tables, jobs, quiet
         As for `run`.
     **options
@@ -66,22 +80,23 @@ def audit(
     folder = RunFolder(out)
     layout = {name: options.pop(name, None) for name in ScoreFormat.model_fields}
     layout = {name: value for name, value in layout.items() if value is not None}
+    inputs = Inputs(Path(scores) if isinstance(scores, str) else scores, samples, probe_samples, impostors)
+    is_described = bool(layout) or any(table is not None for table in inputs[1:])
     source = RunFolder(scores) if isinstance(scores, Path | str) and Path(scores).is_dir() else None
     in_place = source is not None and folder.path.exists() and folder.path.samefile(source.path)
     if folder.holds_scores and not in_place:
         raise InputError(
             f"{out} holds a run, which an audit of other scores would replace. Choose another folder."
         )
+    table = None if subjects is None else PeopleTable(subjects, subject_column)
     if source is None:
-        study = _foreign_study(
-            scores, samples, subjects, resolve(config, options), validated(ScoreFormat, layout)
-        )
-    elif layout or samples is not None:
+        study = _foreign_study(inputs, validated(ScoreFormat, layout), is_described, table, config, options)
+    elif is_described:
         raise InputError(
             "A run describes its own scores. Leave out the options that name columns or samples."
         )
     else:
-        study = _study_of_run(source, subjects, config, options, in_place)
+        study = _study_of_run(source, table, config, options, in_place)
     with folder.claim() as draft, start_workers(jobs, quiet) as workers:
         if in_place:
             draft.keep_review()
@@ -90,7 +105,7 @@ def audit(
 
 def _study_of_run(
     run: RunFolder,
-    subjects: Source | None,
+    table: PeopleTable | None,
     config: Path | str | None,
     options: dict[str, Any],
     in_place: bool,
@@ -103,68 +118,68 @@ def _study_of_run(
     if changed:
         raise InputError(f"{run} was scored with another {changed[0]}. Use `run` to change that.")
     dataset = experiment.dataset
-    if subjects is not None:
-        people, notes = add_people(dataset.people, subjects, list(dataset.people.index), settings)
+    if table:
+        people, notes = add_people(dataset.people, table, list(dataset.people.index), settings)
         dataset = replace(dataset, people=people, notes=dataset.notes + notes)
     input_digest = digest(run.record().input_digest, dataset.people.to_csv())
     return replace(experiment, dataset=dataset, settings=settings).study(input_digest, keep_scores=in_place)
 
 
 def _foreign_study(
-    scores: Source | np.ndarray,
-    samples: Source | None,
-    subjects: Source | None,
-    settings: Settings,
+    inputs: Inputs,
     layout: ScoreFormat,
+    is_described: bool,
+    table: PeopleTable | None,
+    config: Path | str | None,
+    options: dict[str, Any],
 ) -> Study:
+    export = None if is_described else read_export(inputs.scores)
+    settings = resolve(config, options, base=export.settings if export else None)
     refuse_unused(settings, SCORING_SETTINGS)
-    source = Path(scores) if isinstance(scores, str) else scores
-    synthetic = False
-    if isinstance(source, np.ndarray) or (isinstance(source, Path) and source.suffix == ".npy"):
-        (trials, people, notes), synthetic = _read_matrix(source, samples, layout, settings)
-    elif samples is not None:
-        raise InputError("--samples goes with a .npy matrix. A list of scores names its own subjects.")
-    else:
-        trials, people, notes = read_scores(source, layout, settings.named_attributes)
-    if subjects is not None:
-        everyone = dict.fromkeys(subject for each in trials.values() for subject in each.subjects)
-        people, more_notes = add_people(people, subjects, list(everyone), settings)
-        notes = notes + more_notes
+    found = export.scores if export else read_scores(inputs, layout, settings.named_attributes)
+    people, notes = _people_of(found, table, settings)
+    contents = [_content(source) for source in inputs if source is not None]
     return Study(
-        trials=trials,
+        trials=found.trials,
         people=people,
         settings=settings.audit,
-        context=Context(synthetic=synthetic, notes=notes),
+        context=Context(synthetic=found.synthetic, notes=notes),
         recorded_settings=plain(settings.audit),  # no method, preset or protocol of ours made these scores
-        input_digest=digest(_content(source), None if people is None else people.to_csv()),
+        input_digest=digest(*contents, None if people is None else people.to_csv()),
         score_format=plain(layout),
+        accounts=found.accounts,
     )
 
 
-def _read_matrix(
-    matrix: np.ndarray | Path, samples: Source | None, layout: ScoreFormat, settings: Settings
-) -> tuple[ScoreFile, bool]:
-    """The scores, and whether their samples are marked as synthetic."""
-    if samples is None:
-        raise InputError("A score matrix needs a table with a row for each of its rows: give --samples.")
-    if unused := layout.model_fields_set - {"distances"}:
-        raise InputError(f"{', '.join(sorted(unused))} applies to a list of scores, not to a matrix.")
-    dataset = load_samples(samples, settings.named_attributes)
-    trials = matrix_trials(matrix, dataset.samples, distances=layout.distances)
-    return ScoreFile({"scores": trials}, dataset.people, dataset.notes), dataset.synthetic
+def _people_of(
+    found: ScoreFile, table: PeopleTable | None, settings: Settings
+) -> tuple[pd.DataFrame | None, list[Note]]:
+    if table is None:
+        return found.people, found.notes
+    if not all(each.has_people for each in found.trials.values()):
+        raise InputError(
+            "The scores name no people, so --subjects cannot be joined to them. Leave it out, or name their "
+            "columns with --reference and --probe."
+        )
+    splits = [split for each in found.trials.values() for split in (each, each.development) if split]
+    everyone = dict.fromkeys(subject for split in splits for subject in split.subjects)
+    people, notes = add_people(found.people, table, list(everyone), settings)
+    return people, found.notes + notes
 
 
-def _content(scores: Path | pd.DataFrame | np.ndarray) -> bytes:
-    if isinstance(scores, Path):
-        with scores.open("rb") as file:
+def _content(source: Source | np.ndarray) -> bytes:
+    if isinstance(source, Path | str):
+        with Path(source).expanduser().open("rb") as file:
             return hashlib.file_digest(file, "sha256").digest()
-    cells = pd.util.hash_pandas_object(scores) if isinstance(scores, pd.DataFrame) else scores
+    cells = pd.util.hash_pandas_object(source) if isinstance(source, pd.DataFrame) else source
     return hashlib.sha256(np.ascontiguousarray(cells).data).digest()
 
 
-def add_people(people: pd.DataFrame | None, table: Source, everyone: list[str], settings: Settings) -> People:
+def add_people(
+    people: pd.DataFrame | None, table: PeopleTable, everyone: list[str], settings: Settings
+) -> People:
     """The attributes in a table of people, and any others that came with the scores."""
-    given, notes = read_people(table, everyone, settings.named_attributes)
+    given, notes = read_people(table.source, everyone, settings.named_attributes, table.key)
     if people is None:
         return People(given, notes)
     replaced = [name for name in given if name in people]

@@ -14,7 +14,7 @@ from veinaudit.config.settings import Settings, resolve
 from veinaudit.datasets.dataset import Dataset
 from veinaudit.datasets.known import published_baselines
 from veinaudit.errors import InputError
-from veinaudit.evaluation.cohort import group_people
+from veinaudit.evaluation.cohort import group_cohort
 from veinaudit.outcomes import Failure, Note, Topic, texts
 from veinaudit.recognition.review import Problem
 from veinaudit.recognition.scoring import Scores
@@ -62,7 +62,12 @@ class Experiment:
             failed = np.array([failure is not None for failure in scores.failures])
             found = matrix_trials(scores.matrix, self.dataset.samples, self.protocol.splits, failed)
             # A user's own matcher may return distances, which the audit refuses in foreign scores.
-            trials[method] = replace(found, foreign=method not in BUILT_IN, captures=captures)
+            trials[method] = replace(
+                found,
+                foreign=method not in BUILT_IN,
+                captures=captures,
+                sample_columns=self.dataset.sample_columns,
+            )
         return trials
 
     def _captures(self) -> pd.DataFrame | None:
@@ -119,13 +124,15 @@ class Experiment:
         described = DatasetRecord(
             name=dataset.name,
             known=dataset.known,
-            notes=texts(dataset.notes),
+            notes=texts(note for note in dataset.notes if note.topic is not Topic.READING),
+            reading=texts(note for note in dataset.notes if note.topic is Topic.READING),
+            has_sample_columns=not dataset.sample_columns.empty,
             synthetic=dataset.synthetic,
             cropped=dataset.cropped,
             subset=dataset.subset,
         )
         matrices = {method: scores.matrix for method, scores in self.scores.items()}
-        return KeptRun(described, samples, dataset.people, self.pipeline, matrices)
+        return KeptRun(described, samples, dataset.people, dataset.sample_columns, self.pipeline, matrices)
 
 
 def reopen(folder: RunFolder) -> Experiment:
@@ -137,8 +144,11 @@ def reopen(folder: RunFolder) -> Experiment:
         reasons = samples.pop(FAILURE + method)
         scores[method] = Scores(matrix, [Failure(reason) if reason else None for reason in reasons])
     notes = [Note(text) for text in kept.dataset.notes]
-    described = kept.dataset.model_dump(exclude={"notes"})
-    dataset = Dataset(samples=samples, people=kept.people, notes=notes, **described)
+    notes += [Note(text, Topic.READING) for text in kept.dataset.reading]
+    described = kept.dataset.model_dump(exclude={"notes", "reading", "has_sample_columns"})
+    dataset = Dataset(
+        samples=samples, people=kept.people, sample_columns=kept.sample_columns, notes=notes, **described
+    )
     settings = resolve(None, {"methods": list(scores)}, base=folder.record().settings)
     return Experiment(dataset, settings, scores, kept.pipeline)
 
@@ -146,7 +156,8 @@ def reopen(folder: RunFolder) -> Experiment:
 def settle(dataset: Dataset, settings: Settings) -> tuple[Settings, Protocol]:
     """Refuse now what the audit would refuse after hours of matching, and fill in what the data implies."""
     protocol = resolve_protocol(settings.protocol, dataset)
-    group_people(dataset.people, settings.audit)
+    person = dataset.people.index.get_indexer(dataset.samples["subject"])
+    group_cohort(dataset.people, dataset.sample_columns, person, settings.audit)
     same_person_impostors = settings.same_person_impostors or protocol.same_person_impostors
     images = dataset.samples.groupby(["subject", "finger"]).size()
     if images.max() < 2:

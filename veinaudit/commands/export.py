@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from veinaudit.commands.experiment import reopen
-from veinaudit.comparisons.bob import export_bob
+from veinaudit.comparisons.exports import write_export
 from veinaudit.runs.folder import EXPORTS, RunFolder
 
 
@@ -18,18 +18,17 @@ def export(folder: Path | str) -> list[Path]:
     Returns
     -------
     list of Path
-        The files written. A development split is in `METHOD-dev.csv`.
+        The CSV files. A development split is in `METHOD-dev.csv`. Beside them, `METHOD.json` has what bob's
+        format cannot hold, so that `audit` gives the run's own tables.
     """
     run = RunFolder(folder)
     experiment = reopen(run)
-    splits = {}
-    for method, trials in experiment.trials().items():
-        splits[f"{EXPORTS}/{method}.csv"] = trials
-        if trials.development:
-            splits[f"{EXPORTS}/{method}-dev.csv"] = trials.development
-    samples, settings = experiment.dataset.samples, experiment.effective_settings
+    dataset, settings = experiment.dataset, experiment.effective_settings
+    written = []
     with run.claim() as draft:
-        for name, trials in splits.items():
-            export_bob(trials, samples, draft.file(name), settings.same_person_impostors)
+        for method, trials in experiment.trials().items():
+            written += write_export(
+                method, trials, dataset, settings.audit, draft.file(f"{EXPORTS}/{method}.csv")
+            )
         draft.staging.add()
-    return sorted(run.path / name for name in splits)
+    return sorted(run.path / EXPORTS / path.name for path in written)

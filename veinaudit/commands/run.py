@@ -38,6 +38,7 @@ def run(
     out: Path | str,
     *,
     subjects: Source | None = None,
+    subject_column: str | None = None,
     methods: Sequence[str | Method] | None = None,
     config: Path | str | None = None,
     paper_tables: bool = False,
@@ -56,6 +57,8 @@ def run(
         The folder to write to.
     subjects : path or DataFrame, optional
         A table of people.
+    subject_column : str, optional
+        Its column that names them, if several could.
     methods : sequence of str or Method, optional
         By default `lbp`, `mc`, `pc` and `sift`.
     config : path, optional
@@ -82,7 +85,7 @@ def run(
     """
     names, own = _names_and_own(methods)
     settings = resolve(config, options | {"methods": names})
-    data = load_dataset(dataset, subjects, settings.subset, settings.named_attributes)
+    data = load_dataset(dataset, subjects, settings.subset, settings.named_attributes, subject_column)
     settings, protocol = settle(data, settings)
     selection = select_methods(settings.methods, own, settings.preset)
     folder = RunFolder(out)
@@ -91,6 +94,7 @@ def run(
         check_room(folder, len(paths), selection.names)
         files = [ImageFile.at(path) for path in paths]
         labels = data.samples.drop(columns="path")
+        labels = pd.concat([labels, data.sample_columns], axis=1)
         input_digest = digest([file.content for file in files], labels.to_csv(), data.people.to_csv())
         asked = (plain(settings), paper_tables, paths, data.name, data.notes, data.synthetic)
         code = (product_version(), package_versions(), [(each.symmetric, each.version) for each in own])

@@ -42,11 +42,15 @@ def run_each(
         tables *= len(datasets)
     if len(tables) != len(datasets):
         raise InputError("Give --subjects once for all the data sets, or once for each, in their order.")
-    subset = resolve(options.get("config"), {"subset": options.get("subset")}).subset
+    named = {name: options.get(name) for name in ("subset", "attributes", "intersections", "cuts")}
+    settings = resolve(options.get("config"), named)
     # Reading them all first also finds a fault in the last one before the first one runs.
     inputs = {}
     for number, (dataset, people) in enumerate(zip(datasets, tables, strict=True), 1):
-        name = re.sub(r"[^0-9A-Za-z]+", "-", load_dataset(dataset, people, subset).name).strip("-")
+        data = load_dataset(
+            dataset, people, settings.subset, settings.named_attributes, options.get("subject_column")
+        )
+        name = re.sub(r"[^0-9A-Za-z]+", "-", data.name).strip("-")
         inputs[f"{number}-{name}"] = (dataset, people)
 
     results = {}

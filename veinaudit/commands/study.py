@@ -1,12 +1,13 @@
 """The last step of every command that audits: from trials to a published folder."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from veinaudit.comparisons.scores.accounts import Account, describe_accounts
 from veinaudit.comparisons.trials import Trials
 from veinaudit.config.audit import AuditSettings
 from veinaudit.evaluation.audit import Audit, evaluate
@@ -33,6 +34,7 @@ class Study:
     input_digest: str
     job: str | None = None
     score_format: dict[str, Any] | None = None
+    accounts: dict[str, Account] = field(default_factory=dict)  # of a score file's rows, by method
     # Only scores of our own have these.
     paths: np.ndarray | None = None  # by sample
     published_rates: pd.DataFrame | None = None  # EERs in the literature, by method
@@ -45,6 +47,8 @@ def audit_and_publish(study: Study, draft: Draft, workers: Workers, paper_tables
     with draft.timed("audit"):
         audit = evaluate(study.trials, study.people, study.settings, workers.jobs)
     context = _with_published_rates(study, audit)
+    counted = describe_accounts(study.accounts, audit.tables["performance"])
+    context = replace(context, notes=[*context.notes, *counted])
     writers = []
     if paper_tables:
         with draft.timed("paper"):
@@ -90,8 +94,10 @@ def _write_private_tables(study: Study, audit: Audit, draft: Draft) -> None:
         tables = {name: _with_paths(table, study.paths) for name, table in tables.items()}
     if study.kept:
         samples, people = study.kept.samples, study.kept.people
-        attributes = people.drop(columns=samples.columns, errors="ignore")
-        tables["samples"] = samples.join(attributes, on="subject")
+        samples = samples.join(people.drop(columns=samples.columns, errors="ignore"), on="subject")
+        tables["samples"] = samples.join(
+            study.kept.sample_columns.drop(columns=samples.columns, errors="ignore")
+        )
     for name, table in tables.items():
         write_table(table, draft.file(f"private/{name}.csv"), study.context.synthetic)
 

@@ -71,6 +71,18 @@ class Split:
         return wanted
 
 
+class Chunk(NamedTuple):
+    """Some comparisons, as a reader gives them."""
+
+    reference: np.ndarray  # rows in the table of samples
+    probe: np.ndarray
+    score: np.ndarray  # as the user gave it
+    same_finger: np.ndarray
+
+    def take(self, chosen: np.ndarray | slice) -> "Chunk":
+        return Chunk(*(column[chosen] for column in self))
+
+
 class Pairs(NamedTuple):
     """Classified pairs, a column for each field."""
 
@@ -170,6 +182,18 @@ class GroupRule:
         impostors = pairs.take(pairs.kind != GENUINE)
         return join([pairs, impostors.turned()])
 
+    def between_members(self, pairs: Pairs, member: np.ndarray) -> Pairs:
+        """The pairs with each sample's `member` in place of its person, who is one in each of their groups.
+
+        One person's pair across two groups counts for its probe's, if the rule and the direction give it one.
+        """
+        reference, probe = member[pairs.reference], member[pairs.probe]
+        own = pairs.reference_person == pairs.probe_person
+        renamed = pairs._replace(reference_person=np.where(own, probe, reference), probe_person=probe)
+        if self.both or self.direction.symmetric:
+            return renamed.take(~own | (reference == probe))
+        return renamed
+
     def group_of(self, view: Pairs, codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each pair's group, and whether it counts there. `codes` has each person's group."""
         group = codes[view.probe_person]
@@ -179,13 +203,25 @@ class GroupRule:
 
 
 def direction_of_list(reference: np.ndarray, probe: np.ndarray, samples: int) -> Direction:
-    """A list that holds every pair of different samples exactly once stands for both directions."""
-    if len(probe) != samples * (samples - 1) // 2 or (reference == probe).any():
+    """A pair stands for both directions if the samples play both parts, but are compared one way only.
+
+    Each half of that goes by the majority of pairs, so that a few rows more or less change nothing.
+    """
+    different = reference != probe
+    reference, probe = reference[different].astype(np.int64), probe[different].astype(np.int64)
+    plays_both = np.bincount(reference, minlength=samples) * np.bincount(probe, minlength=samples) > 0
+    if 2 * np.count_nonzero(plays_both[reference] | plays_both[probe]) <= len(probe):
         return Direction.ORDERED
-    earlier = np.minimum(reference, probe).astype(np.int64)
-    later = np.maximum(reference, probe)
-    distinct = np.unique(earlier * samples + later)
-    return Direction.UPPER if len(distinct) == len(probe) else Direction.ORDERED
+    reversible = plays_both[reference] & plays_both[probe]
+    reference, probe = reference[reversible], probe[reversible]
+    ways = _distinct(reference * samples + probe)
+    pairs = _distinct(np.minimum(reference, probe) * samples + np.maximum(reference, probe))
+    both_ways = ways - pairs
+    return Direction.ORDERED if 2 * both_ways > pairs else Direction.UPPER
+
+
+def _distinct(keys: np.ndarray) -> int:
+    return int(np.count_nonzero(np.diff(np.sort(keys), prepend=-1)))
 
 
 def direction_of_matrix(scores: np.ndarray) -> Direction:

@@ -1,12 +1,12 @@
 """Passes over the trials, a chunk of classified pairs at a time."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from veinaudit.comparisons.pairs import Pairs, classify, join
-from veinaudit.comparisons.trials import Chunk, Trials
+from veinaudit.comparisons.pairs import Chunk, Pairs, classify, join
+from veinaudit.comparisons.trials import Trials
 from veinaudit.errors import InputError
 
 KEPT = 1 << 22  # up to this many pairs, about 100 MB, stay in memory between passes
@@ -18,10 +18,13 @@ class Step(NamedTuple):
 
 
 class Stream:
-    """Each iteration is one pass over all the pairs."""
+    """Each iteration is one pass over all the pairs, after any `change` to them."""
 
-    def __init__(self, trials: Trials, same_person_impostors: bool) -> None:
+    def __init__(
+        self, trials: Trials, same_person_impostors: bool, change: Callable[[Pairs], Pairs] | None = None
+    ) -> None:
         self.trials = trials
+        self.change = change
         self.same_person_impostors = same_person_impostors
         self.kept: Step | None = None
         if trials.size <= KEPT and (steps := list(self)):
@@ -47,7 +50,9 @@ class Stream:
             self.trials.person,
             self.same_person_impostors,
         )
-        finite = np.isfinite(score)
+        if self.change:
+            pairs = self.change(pairs)
+        finite = np.isfinite(pairs.score)
         if finite.all():
             return Step(pairs, pairs.take(np.empty(0, int)))
         if np.isinf(score).any():

@@ -1,32 +1,20 @@
 """One method's comparisons, from a matrix or a list, in a form that can be read in chunks."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from veinaudit.comparisons.pairs import Direction, Split, direction_of_list, direction_of_matrix
+from veinaudit.comparisons.matrices import Matrix
+from veinaudit.comparisons.pairs import Chunk, Direction, Split, direction_of_list
 from veinaudit.errors import InputError
-from veinaudit.outcomes import Note, Topic
 
 CHUNK = 1 << 21  # cells read at a time: some tens of megabytes of pairs
-SURVEYED = 2000  # samples on which a matrix's direction is judged
-SURVEY_BANDS = 20
 ABSENT = -1  # the person of a sample that takes no part
-BOTH_DIRECTIONS = Note(
-    "The score matrix is not symmetric, so each pair of samples counts in both directions.", Topic.PROTOCOL
-)
-
-
-class Chunk(NamedTuple):
-    reference: np.ndarray  # rows in the table of samples
-    probe: np.ndarray
-    score: np.ndarray  # as the user gave it
-    same_finger: np.ndarray
 
 
 @dataclass(frozen=True)
@@ -45,13 +33,16 @@ class Trials:
     precision: type = np.float64
     failed: np.ndarray | None = None  # failures to acquire, where they are known
     has_samples: bool = True  # False if a list names only people or fingers
+    has_people: bool = True  # False if a list holds bare scores. Two stand-ins then take their place.
     names: np.ndarray | None = None  # the samples' names in the user's file
     foreign: bool = True  # somebody else's scores, which may be the wrong way round
     development: "Trials | None" = None  # where thresholds are fixed, if not on these trials
-    notes: tuple[Note, ...] = ()
     # Known only of our own images: floats `quality`, `sharpness`, `contrast` and `saturation` (NaN where
     # unknown), and bools `turned` (and put right) and `doubtful` (on the review list).
     captures: pd.DataFrame | None = None
+    # Attributes that vary within a person. Those of pairs follow a list, in the order of `read`.
+    sample_columns: pd.DataFrame = field(default_factory=pd.DataFrame)
+    pair_columns: pd.DataFrame = field(default_factory=pd.DataFrame)
 
     @cached_property
     def takes_part(self) -> np.ndarray:
@@ -96,20 +87,27 @@ def _number_people(samples: pd.DataFrame, active: np.ndarray) -> tuple[np.ndarra
 
 
 def listed_trials(
-    samples: pd.DataFrame, listed: Sequence[np.ndarray], *, has_samples: bool, distances: bool = False
+    samples: pd.DataFrame,
+    listed: Sequence[np.ndarray],
+    *,
+    has_samples: bool,
+    distances: bool = False,
+    direction: Direction | None = None,
 ) -> Trials:
     """Trials from a list of comparisons.
 
     Parameters
     ----------
     samples : DataFrame
-        With a column `subject`, and perhaps `finger` and `name`.
+        With a column `subject`, and perhaps `finger` and `sample`.
     listed : four arrays
         The fields of a `Chunk`, for the whole list.
     has_samples : bool
         Whether the rows of `samples` are single samples, and not only people or fingers.
     distances : bool
         Whether lower scores mean more alike.
+    direction : Direction, optional
+        By default, the one that the list shows.
     """
     finger = finger_numbers(samples)
     reference, probe, score, same_finger = listed
@@ -117,11 +115,9 @@ def listed_trials(
 
     def read() -> Iterator[Chunk]:
         for start in range(0, len(score), CHUNK):
-            yield Chunk(*(column[start : start + CHUNK] for column in whole))
+            yield whole.take(slice(start, start + CHUNK))
 
-    direction = Direction.ORDERED
-    if has_samples:
-        direction = direction_of_list(whole.reference, whole.probe, len(samples))
+    direction = direction or direction_of_list(whole.reference, whole.probe, len(samples))
     references, probes = np.zeros((2, len(samples)), bool)
     references[whole.reference] = True
     probes[whole.probe] = True
@@ -141,23 +137,23 @@ def listed_trials(
         distances=distances,
         precision=np.float32 if score.dtype == np.float32 else np.float64,
         has_samples=has_samples,
-        names=samples["name"].to_numpy(object) if "name" in samples else None,
+        names=samples["sample"].to_numpy(object) if "sample" in samples else None,
     )
 
 
 def matrix_trials(
-    scores: np.ndarray | Path,
+    scores: np.ndarray | Path | Matrix,
     samples: pd.DataFrame,
     splits: Sequence[Split] | None = None,
     failed: np.ndarray | None = None,
     *,
     distances: bool = False,
 ) -> Trials:
-    """Trials from a square matrix of scores.
+    """Trials from a matrix of scores.
 
     Parameters
     ----------
-    scores : (samples, samples) array, or the path of a .npy file
+    scores : (samples, samples) array, the path of a .npy file, or Matrix
         References are rows. NaN is a pair without a score.
     samples : DataFrame
         With a column `subject`, and perhaps `finger`.
@@ -169,23 +165,20 @@ def matrix_trials(
     distances : bool
         Whether lower scores mean more alike.
     """
-    dtype = _checked_type(scores, len(samples))
-    finger = finger_numbers(samples)
+    matrix = scores if isinstance(scores, Matrix) else Matrix.square(scores, len(samples))
     foreign = splits is None
-    notes = []
     if splits is None:
-        direction = direction_of_matrix(_survey(scores, len(samples)))
         everything = np.ones(len(samples), bool)
-        splits = [Split("all", finger, everything, everything, everything, direction)]
-        if not direction.symmetric:
-            notes.append(BOTH_DIRECTIONS)
+        splits = [
+            Split("all", finger_numbers(samples), everything, everything, everything, matrix.direction())
+        ]
 
     def trials_of(split: Split) -> Trials:
         active = split.references | split.probes
         subjects, person = _number_people(samples, active)
         cells = int(split.references.sum()) * int(split.probes.sum())
         return Trials(
-            read=partial(_read_matrix, scores, split),
+            read=partial(matrix.chunks, split, CHUNK),
             size=cells // split.direction.turns,
             subjects=subjects,
             person=person,
@@ -194,59 +187,12 @@ def matrix_trials(
             probes=split.probes,
             direction=split.direction,
             distances=distances,
-            precision=dtype.type if dtype.kind == "f" else np.float64,
+            precision=matrix.precision,
             failed=None if failed is None else np.asarray(failed, bool) & active,
             foreign=foreign,
-            notes=tuple(notes),
         )
 
     if len(splits) == 1:
         return trials_of(splits[0])
     development, evaluation = splits
     return replace(trials_of(evaluation), development=trials_of(development))
-
-
-def _open(scores: np.ndarray | Path) -> np.ndarray:
-    """Callers map a file afresh for each band of rows, which keeps its pages out of resident memory."""
-    if not isinstance(scores, str | Path):
-        return np.asarray(scores)
-    try:
-        return np.asarray(np.load(scores, mmap_mode="r"))
-    except (OSError, ValueError, EOFError) as error:
-        raise InputError(f"Cannot read {scores} as a NumPy matrix of numbers: {error}") from error
-
-
-def _checked_type(scores: np.ndarray | Path, samples: int) -> np.dtype:
-    matrix = _open(scores)
-    if matrix.shape != (samples, samples) or samples < 2:
-        raise InputError(
-            f"The score matrix has shape {matrix.shape} and the table has {samples} samples. The matrix "
-            "needs a row and a column for each sample, and at least two samples."
-        )
-    if matrix.dtype.kind not in "fiub":
-        raise InputError(f"The score matrix holds {matrix.dtype} values, not real numbers.")
-    return matrix.dtype
-
-
-def _survey(scores: np.ndarray | Path, samples: int) -> np.ndarray:
-    """The scores among some evenly spaced samples."""
-    chosen = np.unique(np.linspace(0, samples - 1, SURVEYED).astype(int))
-    bands = np.array_split(chosen, SURVEY_BANDS)
-    return np.concatenate([_open(scores)[np.ix_(band, chosen)] for band in bands])
-
-
-def _read_matrix(scores: np.ndarray | Path, split: Split) -> Iterator[Chunk]:
-    size = len(split.finger)
-    index = np.arange(size, dtype=np.int32)
-    height = max(1, CHUNK // size)
-    for start in range(0, size, height):
-        rows = slice(start, start + height)
-        columns = slice(start if split.direction is Direction.UPPER else 0, size)
-        mask = split.mask(rows, columns)
-        if mask.any():
-            yield Chunk(
-                reference=np.repeat(index[rows], mask.sum(axis=1)),
-                probe=np.broadcast_to(index[columns], mask.shape)[mask],
-                score=_open(scores)[rows, columns][mask],
-                same_finger=split.same_finger(rows, columns)[mask],
-            )

@@ -1,23 +1,24 @@
 """From a manifest, or a known data set's folder, to checked tables of samples and people."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from veinaudit.datasets.folders import read_known_folder, recognise_manifest, shipped_table
 from veinaudit.datasets.known import count_notes, known_datasets
 from veinaudit.datasets.labels import LABELS, loose_id, natural
-from veinaudit.datasets.people import People, collect_people, merge_people, read_people
-from veinaudit.datasets.samples import Listing, read_manifest, read_sample_list
+from veinaudit.datasets.people import Collected, People, collect_people, merge_people, read_people
+from veinaudit.datasets.samples import NO_FINGERS, Listing, read_manifest, read_sample_list
 from veinaudit.datasets.tables import Source as Source
 from veinaudit.datasets.tables import table_name
-from veinaudit.errors import InputError, Problem, describe_problems, refuse
+from veinaudit.errors import InputError, count, describe_problems, refuse
 from veinaudit.outcomes import Note
 
 UNNAMED = "data set"
-NOT_ATTRIBUTES = ["path", "synthetic", "finger", "session", "sample"]
+NOT_ATTRIBUTES = ["path", "finger", "session", "sample"]
 
 
 @dataclass(frozen=True)
@@ -32,10 +33,15 @@ class Dataset:
     synthetic: bool = False
     cropped: bool | None = None  # where a known subset says so
     subset: str | None = None
+    sample_columns: pd.DataFrame = field(default_factory=pd.DataFrame)  # attributes that vary within a person
 
 
 def load_dataset(
-    source: Source, subjects: Source | None = None, subset: str | None = None, keep: Sequence[str] = ()
+    source: Source,
+    subjects: Source | None = None,
+    subset: str | None = None,
+    keep: Sequence[str] = (),
+    subject_column: str | None = None,
 ) -> Dataset:
     """Read and check the labels of a set of images. No image is opened.
 
@@ -50,6 +56,8 @@ def load_dataset(
         One of a known data set's subsets. It is needed if the folder holds several.
     keep : sequence of str, optional
         Attributes to use although they could single people out.
+    subject_column : str, optional
+        The key of `subjects`.
 
     Returns
     -------
@@ -73,16 +81,18 @@ def load_dataset(
     if known:
         description = known_datasets()[known.key]
         notes += count_notes(description, samples)
-        shipped = shipped_table(description, folder, Path(samples["path"][0]))
+        shipped = shipped_table(description, folder, Path(samples["path"].iloc[0]))
 
-    people, problems = _listed_people(listing, everyone, keep)
+    collected = listed_attributes(listing.table, keep)
+    notes += listing.reading("Manifest", collected.roles)
+    people = People(collected.people.table.loc[everyone], collected.people.notes)
     errors = []
-    if problems:
+    if problems := listing.problems + collected.problems:
         errors.append(describe_problems(table_name(source), problems))
     people_table = shipped if subjects is None else subjects
     if people_table is not None:
         try:
-            added = read_people(people_table, everyone, keep)
+            added = read_people(people_table, everyone, keep, subject_column)
             people = merge_people(people, added, table_name(people_table))
         except InputError as error:
             errors.append(str(error))
@@ -97,16 +107,17 @@ def load_dataset(
     return Dataset(
         name=known.title if known else _publishable_name(source, folder, everyone),
         known=known.key if known else None,
-        samples=samples,
+        samples=samples.reset_index(drop=True),
         people=people.table,
         notes=notes + people.notes,
         synthetic=listing.synthetic,
         cropped=known.cropped if known else None,
         subset=known.subset if known else None,
+        sample_columns=collected.varying.loc[samples.index].reset_index(drop=True),
     )
 
 
-def load_samples(source: Source, keep: Sequence[str] = ()) -> Dataset:
+def load_samples(source: Source, keep: Sequence[str] = ()) -> tuple[Dataset, np.ndarray]:
     """Read and check the labels of samples that were scored elsewhere.
 
     Parameters
@@ -118,8 +129,10 @@ def load_samples(source: Source, keep: Sequence[str] = ()) -> Dataset:
 
     Returns
     -------
-    Dataset
+    dataset : Dataset
         Its samples keep the order of the rows and have no path. A session or sample not given is "".
+    spoofs : (rows,) bool array
+        The rows that it leaves out.
 
     Raises
     ------
@@ -127,18 +140,25 @@ def load_samples(source: Source, keep: Sequence[str] = ()) -> Dataset:
         With all the problems of the table.
     """
     listing = read_sample_list(source)
-    everyone = list(_with_subject(listing.table)["subject"].unique())
-    people, problems = _listed_people(listing, everyone, keep)
-    refuse(table_name(source), problems)
-    samples = listing.table.reindex(columns=LABELS, fill_value="")
-    return Dataset(
+    table = listing.table[~listing.spoofs]
+    people, varying, problems = collected = listed_attributes(table, keep)
+    refuse(table_name(source), listing.problems + problems)
+    notes = [*listing.reading("Samples", collected.roles), *listing.notes, *people.notes]
+    if listing.spoofs.any():
+        notes.append(Note(f"Left out: {count(listing.spoofs.sum(), 'spoof sample')}."))
+    if "finger" not in table:
+        table = table.assign(finger="1")
+        notes.append(NO_FINGERS)
+    dataset = Dataset(
         name="scores",
         known=None,
-        samples=samples.reset_index(drop=True),
+        samples=table.reindex(columns=LABELS, fill_value="").reset_index(drop=True),
         people=people.table,
-        notes=listing.notes + people.notes,
+        notes=notes,
         synthetic=listing.synthetic,
+        sample_columns=varying.reset_index(drop=True),
     )
+    return dataset, listing.spoofs
 
 
 def _folder_of(source: Source) -> Path:
@@ -175,12 +195,11 @@ def _with_subject(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def _sort_samples(table: pd.DataFrame) -> pd.DataFrame:
-    """The columns of `Dataset.samples`, in an order that does not depend on the rows' order."""
+    """The columns of `Dataset.samples`, sorted by label. The index is still the table's."""
     columns = [*LABELS, "path"]
     unsorted = _with_subject(table).reindex(columns=columns, fill_value="")
-    rows = unsorted.to_numpy().tolist()
-    rows.sort(key=lambda row: list(map(natural, row)))
-    samples = pd.DataFrame(rows, columns=columns, dtype="str")
+    keys = [list(map(natural, row)) for row in unsorted.to_numpy().tolist()]
+    samples = unsorted.iloc[sorted(range(len(keys)), key=keys.__getitem__)].astype("str")
     if "session" not in table:
         samples["session"] = "1"
     if "sample" not in table:
@@ -189,13 +208,10 @@ def _sort_samples(table: pd.DataFrame) -> pd.DataFrame:
     return samples[["path", *LABELS]]
 
 
-def _listed_people(
-    listing: Listing, everyone: list[str], keep: Sequence[str]
-) -> tuple[People, list[Problem]]:
-    """The attributes that stand beside the samples, and all the listing's problems."""
-    table = _with_subject(listing.table).drop(columns=NOT_ATTRIBUTES, errors="ignore")
-    people, problems = collect_people(table, everyone, keep, per_sample=True)
-    return people, listing.problems + problems
+def listed_attributes(table: pd.DataFrame, keep: Sequence[str]) -> Collected:
+    """The attributes that stand beside the samples in a `Listing.table`."""
+    table = _with_subject(table).drop(columns=NOT_ATTRIBUTES, errors="ignore")
+    return collect_people(table, table["subject"].unique(), keep)
 
 
 def _add_other_columns(people: People, shipped: Path, keep: Sequence[str]) -> People:

@@ -1,82 +1,141 @@
-"""Delimited text: CSV and its relatives."""
+"""Text with commas, semicolons, tabs, bars or spaces between its cells."""
 
 import csv
 import io
-from collections.abc import Iterable, Iterator, Sequence
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from itertools import islice
-from pathlib import Path
+from typing import NamedTuple
 
 import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
 
-from veinaudit.datasets.compression import open_decompressed
-from veinaudit.datasets.headers import HEADER_ROWS, Header, Synonyms, find_header
-from veinaudit.errors import Problem, in_rows, refuse
+from veinaudit.datasets.headers import HEADER_ROWS, Expected, Grid, Header, describe_header, find_header
+from veinaudit.datasets.limits import check_density, check_shape
+from veinaudit.datasets.numbers import is_number
+from veinaudit.datasets.uneven import Rows, check_spaced_rows, fit_rows, refuse_long_rows
+from veinaudit.errors import Problem, count, in_rows, refuse
 
-SEPARATORS = "\t;,|"  # in a tie, the earlier wins
+SPACE = " "
+ONE_COLUMN = "\x1f"  # a separator that no text holds
+SEPARATORS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars", SPACE: "spaces"}  # ties go left
 SEPARATORS_OF_A_ROW = 5  # a line within a cell that has this many is taken for a row; a rule of thumb
+MAX_UNEVEN_ROWS = 1_000_000  # each takes a step in Python
+COMMENT = re.compile(rb"^#[^\r\n]*", re.MULTILINE)
 
-Rows = dict[int, list[str]]  # cells by row number, from 1
+
+class Split(NamedTuple):
+    """The first rows, as one separator would have them."""
+
+    separator: str
+    header: Header
+    width: int  # the commonest
+    even_rows: int  # that have it
 
 
-def read_delimited(path: Path, required: Sequence[str], synonyms: Synonyms) -> pd.DataFrame:
-    """The cells below the header as text, indexed by their row's number in the file."""
-    with open_decompressed(path) as file:
-        data = file.read()
+def read_delimited(data: bytes, name: str, expected: Expected) -> Grid:
+    """The cells of UTF-8 text. `name` is for messages."""
     if not data.isascii():
         data.decode()  # fails early, where Arrow would name no cause that a user can act on
-
+        data = data.removeprefix("\ufeff".encode())
     head = list(islice(_lines(data), HEADER_ROWS))
-    separator, header = _find_separator(head, required, synonyms)
-    if not header.cells:
-        return pd.DataFrame()
-    width = len(header.cells)
+    separator, header, usual_width, _ = _best_split(head, name, expected)
+    layout = "text in one column"
+    if separator in SEPARATORS:
+        layout = f"text separated by {SEPARATORS[separator]}"
+    layout += f", {describe_header(header)}"
+    if not header.width:
+        return Grid(pd.DataFrame(), header.names, layout)
+
+    width = max(header.width, usual_width)  # every row may end in a spare separator
+    if separator in (SPACE, ONE_COLUMN):
+        width = header.width
+        data, comments = COMMENT.subn(b"", _single_spaced(data))
+        if comments:
+            layout += f" and {count(comments, 'line')} of comments"
+    check_density(name, data.count(b"\n") or data.count(b"\r"), width, held=len(data))
 
     # Arrow would keep a quote that follows a space, so such files go through Python's slower parser.
-    if f'{separator} "' in "".join(head):
-        table = pd.DataFrame()
-        ragged = dict(enumerate(_parse(_lines(data), separator), 1))
+    if separator != SPACE and f'{separator} "' in "".join(head):
+        cells = pd.DataFrame(columns=range(width), dtype="str")
+        uneven = dict(enumerate(_parse(_lines(data), separator), 1))
     else:
-        table, ragged = _parse_with_arrow(data, separator, width)
-    table = _insert_rows(table, ragged, width)
-    table = table.iloc[header.position + 1 :]
+        cells, uneven = _parse_with_arrow(data, separator, width)
+    cells = cells[cells.index > header.above]
+    uneven = {number: row for number, row in uneven.items() if number > header.above and any(row)}
 
-    problems = _overlong_rows(ragged, header, separator)
+    if separator == SPACE and uneven:
+        check_spaced_rows(cells, uneven, header, name)
+        layout += f"; its last columns take up the difference in {count(len(uneven), 'uneven row')}"
+        uneven = {number: [*row[: width - 1], SPACE.join(row[width - 1 :])] for number, row in uneven.items()}
+    refuse_long_rows(cells, uneven, header.width, separator, name)
+    cells = fit_rows(cells, uneven).iloc[:, : header.width]
     if b'"' in data:
-        problems += _open_quotes(table, separator, width)
-    refuse(str(path), problems)
-    return table.set_axis(header.cells, axis=1)
+        refuse(name, _open_quotes(cells, separator))
+    return Grid(cells, header.names, layout)
 
 
 def _lines(data: bytes) -> Iterator[str]:
-    return io.TextIOWrapper(io.BytesIO(data), "utf-8-sig", newline="")
+    return io.TextIOWrapper(io.BytesIO(data), "utf-8", newline="")
 
 
 def _parse(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
     return csv.reader(lines, delimiter=separator, skipinitialspace=True)
 
 
-def _find_separator(head: list[str], required: Sequence[str], synonyms: Synonyms) -> tuple[str, Header]:
-    """The separator that gives the best header, the nearer the top the better, and that header."""
-    headers = {}
-    ranks = {}
+def _single_spaced(data: bytes) -> bytes:
+    """With one space between words, and none at the ends of a line."""
+    data = data.replace(b"\t", b" ")
+    while b"  " in data:
+        data = data.replace(b"  ", b" ")
+    for end in (b"\n", b"\r"):
+        data = data.replace(b" " + end, end).replace(end + b" ", end)
+    return data.strip(b" ")
+
+
+def _best_split(head: list[str], name: str, expected: Expected) -> Split:
+    """The separator that gives the best header; failing that, the most rows of one width."""
+    spaced = ["" if line.lstrip().startswith("#") else SPACE.join(line.split()) for line in head]
     for separator in SEPARATORS:
-        rows = list(_parse(head, separator))
-        header = find_header(rows, required, synonyms)
-        headers[separator] = header
-        ranks[separator] = (header.merit, -header.position)
-    best = max(ranks, key=ranks.__getitem__)
-    return best, headers[best]
+        lines = spaced if separator == SPACE else head
+        check_shape(name, columns=1 + max(line.count(separator) for line in lines))
+    # Commas that stand only inside numbers are decimal marks, unless the user has named two columns.
+    with_commas = [word for line in spaced for word in line.split() if "," in word]
+    decimal_commas = all(is_number(word) and word[-1] != "," for word in with_commas)
+    splits = []
+    for separator in SEPARATORS:
+        if separator == "," and decimal_commas and len(expected.columns) != 2:
+            continue
+        split = _split(spaced if separator == SPACE else head, separator, expected)
+        if split.header.width > 1 and (split.width > 1 or split.header.merit.required_names):
+            splits.append(split)
+
+    def rank(split: Split) -> tuple:
+        header = split.header
+        as_named = split.width == len(expected.columns)
+        # Spaces stand inside names and cells too, so any other separator with a header comes first.
+        has_plain_header = header.names is not None and split.separator != SPACE
+        return as_named, has_plain_header, header.merit.required_names, split.even_rows, split.width
+
+    return max(splits, key=rank) if splits else _split(spaced, ONE_COLUMN, expected)
+
+
+def _split(head: list[str], separator: str, expected: Expected) -> Split:
+    rows = list(_parse(head, separator))
+    widths = Counter(len(row) for row in rows if any(row))
+    even_rows, width = max(((times, width) for width, times in widths.items()), default=(0, 0))
+    return Split(separator, find_header(rows, expected), width, even_rows)
 
 
 def _parse_with_arrow(data: bytes, separator: str, width: int) -> tuple[pd.DataFrame, Rows]:
-    """The rows that have `width` cells, and the ragged ones."""
-    ragged: Rows = {}
+    """The rows that have `width` cells, and the uneven ones."""
+    uneven: Rows = {}
 
     def set_aside(row: pyarrow.csv.InvalidRow) -> str:
-        ragged[row.number] = next(_parse([row.text], separator), [])
-        return "skip"
+        uneven[row.number] = next(_parse([row.text], separator), [])
+        return "skip" if len(uneven) <= MAX_UNEVEN_ROWS else "error"
 
     names = [str(column) for column in range(width)]
     as_text = dict.fromkeys(names, pa.large_string())
@@ -85,37 +144,16 @@ def _parse_with_arrow(data: bytes, separator: str, width: int) -> tuple[pd.DataF
         delimiter=separator, newlines_in_values=True, ignore_empty_lines=False, invalid_row_handler=set_aside
     )
     converting = pyarrow.csv.ConvertOptions(column_types=as_text, check_utf8=False)
-    table = pyarrow.csv.read_csv(pa.BufferReader(data), reading, parsing, converting).to_pandas()
+    cells = pyarrow.csv.read_csv(pa.BufferReader(data), reading, parsing, converting).to_pandas()
 
-    all_rows = pd.RangeIndex(1, len(table) + len(ragged) + 1)
-    table.index = all_rows.difference(list(ragged))
-    return table.set_axis(range(width), axis=1), ragged
-
-
-def _insert_rows(table: pd.DataFrame, rows: Rows, width: int) -> pd.DataFrame:
-    """The table with the rows in their places, padded or cut to its width."""
-    if not rows:
-        return table
-    blanks = [""] * width
-    fitted = [(cells + blanks)[:width] for cells in rows.values()]
-    inserted = pd.DataFrame(fitted, index=list(rows), dtype="str")
-    return pd.concat([table, inserted]).sort_index()
+    all_rows = pd.RangeIndex(1, len(cells) + len(uneven) + 1)
+    cells.index = all_rows.difference(list(uneven))
+    return cells.set_axis(range(width), axis=1), uneven
 
 
-def _overlong_rows(rows: Rows, header: Header, separator: str) -> list[Problem]:
-    width = len(header.cells)
-    cause = f"more cells than the header's {width}; a cell that holds {separator!r} needs quotes"
-    problems = []
-    for row, cells in rows.items():
-        surplus = "".join(cells[width:])
-        if row > header.position and surplus.strip():
-            problems.append(Problem(row, cause))
-    return problems
-
-
-def _open_quotes(table: pd.DataFrame, separator: str, width: int) -> list[Problem]:
+def _open_quotes(table: pd.DataFrame, separator: str) -> list[Problem]:
     """The cells that hold what looks like a whole row."""
-    separators = min(width - 1, SEPARATORS_OF_A_ROW)
+    separators = min(table.shape[1] - 1, SEPARATORS_OF_A_ROW)
     whole_row = rf"[\r\n](?:[^\r\n]*[{separator}]){{{separators}}}"
     problems = []
     for _, cells in table.items():

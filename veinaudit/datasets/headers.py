@@ -1,16 +1,22 @@
-"""Finding a table's header, and giving its columns their standard names."""
+"""Finding a table's header, or that it has none, and the roles that its names give the columns."""
 
 import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from fnmatch import fnmatchcase
 from statistics import median
 from typing import NamedTuple
+
+import pandas as pd
+
+from veinaudit.datasets.numbers import is_number
 
 Synonyms = Mapping[str, Sequence[str]]
 
 # Earlier spellings win. Case, spaces and punctuation do not matter, and * stands for any text.
 SYNONYMS: Synonyms = {
     "subject": (
+        "subject",
         "subject_id",
         "subject_no",
         "subject_number",
@@ -26,8 +32,8 @@ SYNONYMS: Synonyms = {
         "identity",
         "id",
     ),
-    "gender": ("sex", "*_m_f", "*_f_m", "*_male_female", "*_female_male"),
-    "age": ("age_years", "age_in_years", "age_yrs", "age_y"),
+    "gender": ("gender", "sex", "*_m_f", "*_f_m", "*_male_female", "*_female_male"),
+    "age": ("age", "age_years", "age_in_years", "age_yrs", "age_y", "age_at_*"),
 }
 
 # Both are rules of thumb.
@@ -35,21 +41,35 @@ HEADER_ROWS = 50  # how far down the header is looked for
 MIN_HEADER_WIDTH = 0.6  # of the median row's filled cells; below 1, as a header may leave columns unnamed
 
 
+class Expected(NamedTuple):
+    """What a reader looks for in a header."""
+
+    synonyms: Synonyms = SYNONYMS
+    required: Sequence[str] = ()  # among the roles of `synonyms`
+    columns: Sequence[str] = ()  # the user's names, in place of any header
+
+
 class Merit(NamedTuple):
     """How well a row would serve as the header. An earlier field outweighs the later ones."""
 
-    required_names: int
-    wide: bool  # a title above the header fills fewer cells
-    known_names: int
+    required_names: int = 0
+    wide: bool = False  # a title above the header fills fewer cells
+    known_names: int = 0
 
 
 class Header(NamedTuple):
-    cells: list[str]
-    position: int  # among the rows, from 0
+    names: list[str] | None  # None if the table has no header
+    above: int  # the number of rows above the data, the header's included
+    width: int
     merit: Merit
 
 
-NO_HEADER = Header([], 0, Merit(0, False, 0))
+class Grid(NamedTuple):
+    """A table's cells as text, before any column has a meaning."""
+
+    cells: pd.DataFrame  # below the header, by their row's number in the file and their column's place
+    names: list[str] | None
+    layout: str  # for the user
 
 
 def column_name(header: str) -> str:
@@ -57,45 +77,58 @@ def column_name(header: str) -> str:
     return re.sub(r"[\W_]+", "_", header.lower()).strip("_")
 
 
-def standard_names(header: Sequence[str], synonyms: Synonyms) -> list[str]:
-    """The name of each column: that of its synonym if it has one, and else its `column_name`."""
-    names = [column_name(cell) for cell in header]
-    for standard, others in synonyms.items():
-        for position in _find_columns(names, [standard, *others]):
-            names[position] = standard
-    return names
+def find_roles(names: Sequence[str], synonyms: Synonyms) -> dict[str, str]:
+    """For each role, the name with its best spelling. A name has one role, the first that takes it."""
+    free = {name.replace("_", ""): name for name in reversed(names)}
+    roles = {}
+    for role, spellings in synonyms.items():
+        for spelling in spellings:
+            letters = spelling.replace("_", "")
+            if "*" in spelling:
+                letters = next((key for key in reversed(free) if fnmatchcase(free[key], spelling)), letters)
+            if letters in free:
+                roles[role] = free.pop(letters)
+                break
+    return roles
 
 
-def find_header(rows: list[list[str]], required: Sequence[str], synonyms: Synonyms) -> Header:
-    """The row with the greatest merit; in a tie, the first."""
-    widths = [_filled_cells(row) for row in rows]
-    filled_widths = [width for width in widths if width]
-    usual_width = median(filled_widths or [0])
-    candidates = []
-    for position, row in enumerate(rows):
-        names = set(standard_names(row, synonyms))
-        width = widths[position]
+def find_header(rows: list[list[str]], expected: Expected) -> Header:
+    """The row with the greatest merit; in a tie, the first. If that one holds data, there is no header."""
+    rows = [[cell.strip() for cell in row] for row in rows]
+    widths = [sum(map(bool, row)) for row in rows]
+    if not any(widths):
+        return Header([], len(rows), 0, Merit())
+    usual_width = median(width for width in widths if width)
+    occurrences = Counter(cell for row in rows for cell in enumerate(row))
+
+    def holds_data(row: list[str], known_names: int) -> bool:
+        """Names are unlike the cells below them."""
+        recurs = any(cell and occurrences[place, cell] > 1 for place, cell in enumerate(row))
+        return recurs or sum(map(is_number, row)) > known_names
+
+    merits = []
+    for row, width in zip(rows, widths, strict=True):
+        roles = find_roles([column_name(cell) for cell in row if cell], expected.synonyms)
         merit = Merit(
-            required_names=len(names.intersection(required)),
-            wide=width > 1 and width >= MIN_HEADER_WIDTH * usual_width,
-            known_names=len(names.intersection(synonyms)),
+            required_names=len(roles.keys() & expected.required),
+            wide=width >= min(2, usual_width) and width >= MIN_HEADER_WIDTH * usual_width,
+            known_names=0 if holds_data(row, len(roles)) else len(roles),
         )
-        candidates.append(Header(row, position, merit))
-    return max(candidates, key=lambda header: header.merit, default=NO_HEADER)
+        merits.append(merit)
+    merit = max(merits)
+    place = merits.index(merit)
+    row = rows[place]
+    has_corner = row[0] == ""  # as above a matrix, whose names may be numbers
+    if merit.required_names or has_corner or not holds_data(row, merit.known_names):
+        if not (expected.columns and any(map(is_number, row))):
+            return Header(row, place + 1, len(row), merit)
+        place = [each.wide for each in merits].index(True)
+    return Header(None, place, len(rows[place]), Merit())
 
 
-def _find_columns(names: list[str], spellings: list[str]) -> list[int]:
-    """The positions of the names that fit the first spelling in use."""
-    for spelling in spellings:
-        letters = spelling.replace("_", "")
-        positions = []
-        for position, name in enumerate(names):
-            if name.replace("_", "") == letters or fnmatchcase(name, spelling):
-                positions.append(position)
-        if positions:
-            return positions
-    return []
-
-
-def _filled_cells(row: list[str]) -> int:
-    return sum(1 for cell in row if cell.strip())
+def describe_header(header: Header) -> str:
+    if header.names is not None:
+        return f"with its header in row {header.above}"
+    if header.above:
+        return f"with no header, from row {header.above + 1}"
+    return "with no header"

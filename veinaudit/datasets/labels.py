@@ -35,6 +35,18 @@ def one_spelling(labels: pd.Series, key: Callable[[str], str] = loose_text) -> p
     return labels.map(respelled).astype("str")
 
 
+def join_hands(samples: pd.DataFrame) -> pd.DataFrame:
+    """With the hand in the finger's label, if one label names a finger on each of somebody's hands."""
+    if "hand" not in samples:
+        return samples
+    labels = list(samples.columns.intersection(["subject", "finger"]))
+    hands = one_spelling(samples["hand"], loose_id)
+    if hands.groupby([samples[name] for name in labels]).nunique().max() < 2:
+        return samples
+    fingers = hands + "_" + samples["finger"] if "finger" in samples else hands
+    return samples.drop(columns="hand").assign(finger=fingers)
+
+
 def natural(text: str) -> tuple:
     """A sort key under which 2 comes before 10."""
     parts: list = re.split(r"([0-9]+)", text.casefold())

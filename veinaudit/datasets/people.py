@@ -1,31 +1,54 @@
 """Who is in the data: one row a person, one column an attribute."""
 
-from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import pandas as pd
 
-from veinaudit.datasets.attributes import parse_attribute, singles_out
-from veinaudit.datasets.headers import SYNONYMS, column_name
+from veinaudit.datasets.attributes import (
+    GENDERS,
+    how_to_group,
+    is_mostly_unshared,
+    is_personal,
+    parse_attribute,
+)
+from veinaudit.datasets.headers import SYNONYMS, Expected, column_name, find_roles
+from veinaudit.datasets.keys import KEY, match_rows, with_key
 from veinaudit.datasets.labels import loose_id, loose_text, one_spelling
-from veinaudit.datasets.tables import Source, blank_cells, read_table_and_headers, table_name
-from veinaudit.errors import WHOLE_TABLE, Problem, count, refuse, some
+from veinaudit.datasets.limits import MAX_ATTRIBUTES
+from veinaudit.datasets.tables import Source, Table, read_table
+from veinaudit.errors import WHOLE_TABLE, InputError, Problem, count, refuse
 from veinaudit.outcomes import Note
 
 CORE = ("age", "gender", "region")  # attributes that are always used
-PEOPLE_SYNONYMS = {**SYNONYMS, "subject": (*SYNONYMS["subject"], "*_id")}
-IDENTIFIER_COLUMN = r"id$|_no$|number$|code$"
+FOR_LIFE = ("gender", "region")  # two values for one person are more likely a wrong subject than a change
+ATTRIBUTE_SYNONYMS = {name: SYNONYMS[name] for name in ("gender", "age")}
+KEY_SYNONYMS = {"subject": (*SYNONYMS["subject"], "*_id")}
 
 
 class People(NamedTuple):
     """People's attributes, and what the user should be told about them."""
 
-    table: pd.DataFrame  # indexed by subject: `age` as floats, others as text, missing as NA
+    table: pd.DataFrame  # indexed by subject: ages in years as floats, others as text, missing as NA
     notes: list[Note]
 
 
-def read_people(source: Source, subjects: Sequence[str], keep: Sequence[str] = ()) -> People:
+class Collected(NamedTuple):
+    """The further columns of a table whose rows each have a subject."""
+
+    people: People  # those that have one value for each person
+    varying: pd.DataFrame  # the others, by row
+    problems: list[Problem]
+
+    @property
+    def roles(self) -> dict[str, str]:
+        roles = dict.fromkeys(self.people.table, "of the person")
+        return roles | dict.fromkeys(self.varying, "of the sample")
+
+
+def read_people(
+    source: Source, subjects: Sequence[str], keep: Sequence[str] = (), key: str | None = None
+) -> People:
     """Read the attributes of the people in the data.
 
     Parameters
@@ -36,56 +59,111 @@ def read_people(source: Source, subjects: Sequence[str], keep: Sequence[str] = (
         The people in the data. The table may spell `001` as `1`, unless that is ambiguous.
     keep : sequence of str, optional
         Columns to use although they could single people out. Age, gender and region are always used.
+    key : str, optional
+        The column that names the people. By default, the one that holds the `subjects`.
 
     Returns
     -------
     People
-        Its `table` is indexed by `subjects`, with `age` as floats, other attributes as text, and NA where a
-        value is missing. Its `notes` say which rows and columns were left out.
+        Its `table` is indexed by `subjects`. Its `notes` say how the table was read.
 
     Raises
     ------
     InputError
         If the table cannot be read, a subject has no row or conflicting ones, or an age is invalid.
     """
-    table, headers = read_table_and_headers(source, ["subject"], PEOPLE_SYNONYMS)
-    people, problems = collect_people(table, subjects, keep)
-    problems += _rival_identifiers(table, headers, subjects)
-    refuse(table_name(source), problems)
-    return people
+    everyone = list(dict.fromkeys(subjects))
+    synonyms = {"subject": (column_name(key),)} if key else KEY_SYNONYMS
+    table = read_table(source, Expected({**synonyms, **ATTRIBUTE_SYNONYMS}, ["subject"]))
+    table = _keyed(table, everyone, key)
+    owner, problems = match_rows(table.cells["subject"], everyone)
+    cells = table.cells.assign(subject=owner)[owner.notna()]
+    people, _, more_problems = collected = collect_people(cells, everyone, keep, per_sample=False)
+    refuse(table.name, problems + more_problems)
+
+    notes = [table.reading("People", {"subject": "subject"} | collected.roles), *people.notes]
+    if others := table.cells["subject"][owner.isna()].nunique():
+        notes.append(
+            Note(f"The table of people lists {count(others, 'person', 'people')} with no data; left out.")
+        )
+    return People(people.table, notes)
+
+
+def _keyed(table: Table, subjects: list[str], key: str | None) -> Table:
+    """With its columns `subject`, `gender` and `age` under those names."""
+    if key:
+        if column_name(key) not in table.cells:
+            raise table.lacks([key])
+        return table.renamed({column_name(key): "subject"}).standard(ATTRIBUTE_SYNONYMS)
+    table = table.standard(ATTRIBUTE_SYNONYMS)
+    usual = find_roles(list(table.cells), {"subject": SYNONYMS["subject"]}).get("subject")
+    table = with_key(table, subjects, "subject", usual, "Name the right one with --subject-column.")
+    table = table.renamed({KEY: "subject"})
+    if not table.has_header:
+        # Genders are known by their words, as in Kaldi's spk2gender. Nothing else is.
+        others = table.cells.drop(columns="subject")
+        if others.shape[1] != 1 or not others.iloc[:, 0].str.lower().isin(GENDERS).all():
+            raise table.lacks(["subject", "and the attributes"])
+        return table.renamed({others.columns[0]: "gender"})
+    if usual is None and loose_id(table.headers["subject"]) in map(loose_id, subjects):
+        raise InputError(f"{table.name} has no header. Add a first row that names its columns.")
+    return table
 
 
 def collect_people(
-    table: pd.DataFrame, subjects: Sequence[str], keep: Sequence[str] = (), per_sample: bool = False
-) -> tuple[People, list[Problem]]:
-    """`read_people` on a table already read, returning its problems instead of raising them.
+    cells: pd.DataFrame, subjects: Sequence[str], keep: Sequence[str], per_sample: bool = True
+) -> Collected:
+    """Sort a table's columns into those of a person, those of a sample, and those that cannot be used.
 
-    With `per_sample`, rows are images or trials, so a column may describe those and not a person.
+    Parameters
+    ----------
+    cells : DataFrame
+        With a column `subject`, which holds only `subjects`. Its index numbers the rows for messages.
+    subjects : sequence of str
+    keep : sequence of str
+        Columns that the user asked for.
+    per_sample : bool
+        Whether the rows are samples. If not, a column that varies within a person is left out.
     """
-    everyone = pd.Index(list(dict.fromkeys(subjects)), dtype="str", name="subject")
-    owner, problems = _match_rows(table["subject"], everyone)
-    notes = _note_unmatched(table["subject"][owner.isna()])
-    table = table[owner.notna()]
+    asked = set(map(column_name, keep))
+    asked |= set(find_roles(list(asked), ATTRIBUTE_SYNONYMS))
+    names = list(cells.columns.drop("subject"))
+    notes, problems = [], []
+    if len(names) > MAX_ATTRIBUTES:
+        if not asked:
+            cause = (
+                f"{len(names):,} attributes, and the limit is {MAX_ATTRIBUTES}. Pick some with --attribute."
+            )
+            problems.append(Problem(WHOLE_TABLE, cause))
+        names = [name for name in names if name in asked or name in CORE]
 
-    wanted = {*CORE, *map(column_name, keep)}
-    attributes = pd.DataFrame(index=everyone)
-    for name in table.columns.drop("subject"):
-        values, unreadable = parse_attribute(table[name])
+    people = pd.DataFrame(index=pd.Index(subjects, dtype="str", name="subject"))
+    varying = pd.DataFrame(index=cells.index)
+    for name in names:
+        values, unreadable, said = parse_attribute(cells[name])
         problems += unreadable
-        values = values.dropna()
-        if values.empty:
+        notes += said
+        by_person, conflicts = _first_values(values, cells["subject"])
+        wanted = name in asked or name in CORE
+        if by_person.empty:
             continue
-        by_person, conflicts = _first_values(values, owner)
-        if name not in wanted and per_sample and len(conflicts):
-            notes.append(Note(f"The column '{name}' varies within a person, so it is not an attribute."))
-        elif name not in wanted and singles_out(name, by_person):
-            notes.append(Note(f"The column '{name}' could single people out, so it is not an attribute."))
+        if not wanted and (
+            is_personal(name, by_person) or (conflicts.empty and is_mostly_unshared(by_person))
+        ):
+            text = f"The column '{name}' could single people out, so it is not an attribute."
+            notes.append(Note(text + ("" if name.endswith("id") else how_to_group(name, values))))
+        elif conflicts.empty:
+            people[name] = by_person
+        elif per_sample and (name in asked or name not in FOR_LIFE):
+            varying[name] = values
+        elif wanted:
+            problems += _describe_conflicts(name, conflicts, by_person, per_sample)
         else:
-            attributes[name] = by_person
-            problems += _describe_conflicts(name, conflicts, by_person)
-            if (by_person == "NA").any():
-                notes.append(Note(f"The {name} 'NA' is read as a group. A missing value is a blank cell."))
-    return People(attributes, notes), problems
+            text = f"The column '{name}' varies within a person. To audit it, give it beside the samples."
+            notes.append(Note(text))
+        if (name in people or name in varying) and (values == "NA").any():
+            notes.append(Note(f"The {name} 'NA' is read as a group. A missing value is a blank cell."))
+    return Collected(People(people, notes), varying, problems)
 
 
 def merge_people(known: People, added: People, label: str) -> People:
@@ -95,89 +173,30 @@ def merge_people(known: People, added: People, label: str) -> People:
     for name, values in added.table.items():
         if name in known.table:
             values = values.fillna(known.table[name])
-        if name != "age":
+        if not pd.api.types.is_float_dtype(values):
             values = one_spelling(values)
         merged[name] = values
     notes = dict.fromkeys(known.notes + added.notes)
     return People(merged, list(notes))
 
 
-def _match_rows(identifiers: pd.Series, subjects: pd.Index) -> tuple[pd.Series, list[Problem]]:
-    """The subject that each row is about (NA for other people's rows), and what prevents a match."""
-    listed = set(identifiers) - {""}
-    spellings = defaultdict(list)
-    for identifier in sorted(listed):
-        spellings[loose_id(identifier)].append(identifier)
-    namesakes = Counter(map(loose_id, subjects))
-
-    problems = blank_cells(identifiers, "the subject is blank")
-    subject_of = {}
-    absent = []
-    for subject in subjects:
-        key = loose_id(subject)
-        alike = spellings[key]
-        if subject in listed:
-            subject_of[subject] = subject
-        elif not alike:
-            absent.append(subject)
-        elif len(alike) == 1 and namesakes[key] == 1:
-            subject_of[alike[0]] = subject
-        else:
-            cause = f"subject {subject} is ambiguous: it could be {' or '.join(alike)}, or someone else"
-            problems.append(Problem(WHOLE_TABLE, f"{cause}. Spell identifiers as the data does."))
-    if absent:
-        unmatched = sorted(listed.difference(subject_of))
-        problems.append(_describe_absent(absent, unmatched))
-    return identifiers.map(subject_of), problems
-
-
-def _describe_absent(absent: list[str], unmatched: list[str]) -> Problem:
-    cause = f"no row for {count(len(absent), 'subject')} in the data: {some(absent)}"
-    if unmatched:
-        cause += f" (its unmatched rows are for {some(unmatched, 5)})"
-    return Problem(WHOLE_TABLE, f"{cause}. A row with blank attributes counts a person as unknown.")
-
-
-def _note_unmatched(identifiers: pd.Series) -> list[Note]:
-    unmatched = set(identifiers) - {""}
-    if not unmatched:
-        return []
-    people = count(len(unmatched), "person", "people")
-    return [Note(f"The table of people lists {people} with no data; left out.")]
-
-
 def _first_values(values: pd.Series, owner: pd.Series) -> tuple[pd.Series, pd.DataFrame]:
     """Each person's first value, and the (subject, value) of later rows that give another."""
-    stated = pd.DataFrame({"subject": owner[values.index], "value": values})
-    stated = stated.drop_duplicates()
+    stated = pd.DataFrame({"subject": owner, "value": values}).dropna().drop_duplicates()
     later = stated["subject"].duplicated()
     first = stated[~later].set_index("subject")
     return first["value"], stated[later]
 
 
-def _describe_conflicts(name: str, conflicts: pd.DataFrame, by_person: pd.Series) -> list[Problem]:
+def _describe_conflicts(
+    name: str, conflicts: pd.DataFrame, by_person: pd.Series, per_sample: bool
+) -> list[Problem]:
     problems = []
     for row, subject, value in conflicts.itertuples():
         cause = f"subject {subject} has {name} {value!r} here and {by_person[subject]} in an earlier row"
+        if per_sample:
+            cause += f"; if each sample has its own, add --attribute {name}"
         problems.append(Problem(row, cause))
-    return problems
-
-
-def _rival_identifiers(
-    table: pd.DataFrame, headers: dict[str, str], subjects: Sequence[str]
-) -> list[Problem]:
-    """A column headed `ID` may only number the rows, so no other may name the subjects differently."""
-    header = headers["subject"]
-    if column_name(header) != "id":
-        return []
-    needed = set(map(loose_id, subjects))
-    identifiers = table["subject"].map(loose_id)
-    problems = []
-    for name in table.columns[table.columns.str.contains(IDENTIFIER_COLUMN)]:
-        rivals = table[name].map(loose_id)
-        if needed.issubset(rivals) and (rivals != identifiers).any():
-            cause = f"both {header!r} and {headers[name]!r} could name the people. Head one 'subject'."
-            problems.append(Problem(WHOLE_TABLE, cause))
     return problems
 
 

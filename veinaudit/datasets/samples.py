@@ -2,28 +2,35 @@
 
 import os
 import unicodedata
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
-from veinaudit.datasets.headers import SYNONYMS
+from veinaudit.datasets.headers import SYNONYMS, Expected, find_roles
+from veinaudit.datasets.keys import KEY, with_key
 from veinaudit.datasets.known import KnownSubset
-from veinaudit.datasets.labels import LABELS, loose_id, one_spelling
-from veinaudit.datasets.tables import Source, blank_cells, read_table
-from veinaudit.errors import Problem
+from veinaudit.datasets.labels import LABELS, join_hands, loose_id, one_spelling
+from veinaudit.datasets.spoofs import find_spoofs
+from veinaudit.datasets.tables import Source, Table, blank_cells, read_table
+from veinaudit.errors import Problem, count, in_rows
 from veinaudit.outcomes import Note
 
 MANIFEST_SYNONYMS = {
     **SYNONYMS,
-    "path": ("file_path", "image_path", "file", "file_name", "image_file", "image", "image_name"),
-    "finger": ("finger_id", "finger_no", "finger_number", "finger_name", "digit"),
-    "session": ("session_id", "session_no", "session_number", "sitting", "visit"),
-    "sample": ("sample_id", "sample_no", "sample_number", "trial"),
-    "hand": ("hand_side", "side"),
+    "path": ("path", "file_path", "image_path", "file", "file_name", "image_file", "image", "image_name"),
+    "finger": ("finger", "finger_id", "finger_no", "finger_number", "finger_name", "digit"),
+    "session": ("session", "session_id", "session_no", "session_number", "sitting", "visit"),
+    "sample": ("sample", "sample_id", "sample_no", "sample_number", "trial"),
+    "hand": ("hand", "hand_side", "side", "eye"),
 }
-IMAGE_COLUMNS = "^(path|synthetic|certainty|failure_.*)$"  # in a run's own samples.csv,
+ID_COLUMNS = {"sample": ("template_id", "template", "sample_id", "sample", "path", "file", "file_name")}
+RUN_COLUMNS = "^(certainty|failure_.*)$"  # in a run's own samples.csv,
 GRADES = ["quality", "sharpness", "contrast", "saturation", "turned", "problem"]  # as are all these together
+ROUNDED_ID = r"\d\.\d+[eE]\+\d\d"  # 1.23457E+11
+NO_FINGERS = Note("The samples name no finger, so every pair of one subject's samples counts as genuine.")
 
 
 @dataclass
@@ -35,35 +42,71 @@ class Listing:
     known: KnownSubset | None = None
     notes: list[Note] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
+    # A folder has none of these.
+    source: Table | None = None
+    roles: dict[str, str] = field(default_factory=dict)  # of the source's columns, but for the attributes
+    spoofs: np.ndarray = field(default_factory=lambda: np.zeros(0, bool))  # by row of the source
+
+    def reading(self, title: str, attribute_roles: dict[str, str]) -> list[Note]:
+        return [self.source.reading(title, attribute_roles | self.roles)] if self.source else []
 
 
 def read_manifest(source: Source, folder: Path) -> Listing:
     """A manifest's samples, with absolute paths. Its relative paths start from `folder`."""
-    table = read_table(source, ["path", "subject", "finger"], MANIFEST_SYNONYMS)
-    listing = Listing(table, synthetic="synthetic" in table)
+    required = ["path", "subject", "finger"]
+    table = read_table(source, Expected(MANIFEST_SYNONYMS, required)).standard(MANIFEST_SYNONYMS, required)
+    listing = _listing(table)
+    if listing.spoofs.any():
+        listing.table = listing.table[~listing.spoofs]
+        listing.notes.append(Note(f"Left out: {count(listing.spoofs.sum(), 'spoof image')}."))
     _check_labels(listing)
     _check_paths(listing, folder)
     return listing
 
 
-def read_sample_list(source: Source) -> Listing:
-    """Samples that were scored elsewhere, and so need no path and no finger."""
-    table = read_table(source, ["subject"], MANIFEST_SYNONYMS)
-    synthetic = "synthetic" in table
-    if "data" in table and (table["data"] == "synthetic").all():
-        synthetic = True
-    unused = list(table.filter(regex=IMAGE_COLUMNS))
-    if set(GRADES) <= set(table):
-        unused += GRADES
-    if synthetic:
-        unused.append("data")
-    listing = Listing(table.drop(columns=unused, errors="ignore"), synthetic)
-    if "finger" not in table:
-        listing.table["finger"] = "1"
-        text = "The samples name no finger, so every pair of one subject's samples counts as genuine."
-        listing.notes.append(Note(text))
+def read_sample_list(source: Source, identifiers: Sequence[str] = ()) -> Listing:
+    """Samples that were scored elsewhere, and so need no path and no finger.
+
+    With the `identifiers` that a list of scores uses, the column that holds them is named KEY.
+    """
+    table = read_table(source, Expected(MANIFEST_SYNONYMS, ["subject"]))
+    if len(identifiers):
+        usual = find_roles(list(table.cells), ID_COLUMNS).get("sample")
+        table = with_key(table, identifiers, "sample", usual, "Head the right one template_id.")
+    others = table.cells.columns.drop(KEY, errors="ignore")
+    if not table.has_header and len(others) == 1:  # as in Kaldi's utt2spk
+        table = table.renamed({others[0]: "subject"})
+    listing = _listing(table.standard(MANIFEST_SYNONYMS, ["subject"]))
     _check_labels(listing)
     return listing
+
+
+def _listing(table: Table) -> Listing:
+    """Take out the columns that are neither labels nor attributes."""
+    cells = table.cells
+    roles = {name: name for name in ("path", *LABELS)} | {KEY: "sample"}
+    marks = synthetic_marks(cells)
+    spoofs, attacks = find_spoofs(cells.drop(columns=["path", KEY, *LABELS], errors="ignore"))
+    roles |= dict.fromkeys(marks, "synthetic mark") | dict.fromkeys(attacks, "spoof mark")
+    unused = list(cells.filter(regex=RUN_COLUMNS))
+    if set(GRADES) <= set(cells):
+        unused += GRADES
+    kept = cells.drop(columns=[*marks, *attacks, *unused])
+    return Listing(kept, synthetic=bool(marks), source=table, roles=roles, spoofs=spoofs)
+
+
+def synthetic_marks(cells: pd.DataFrame) -> list[str]:
+    """The columns that say that the data describes no real people."""
+    marks = ["synthetic"] if "synthetic" in cells else []
+    if "data" in cells and (cells["data"] == "synthetic").all():
+        marks.append("data")
+    return marks
+
+
+def rounded_ids(subjects: pd.Series) -> list[Problem]:
+    """A spreadsheet cuts a long number to six digits when it saves CSV, which can make two people one."""
+    rows = subjects.index[subjects.str.fullmatch(ROUNDED_ID)]
+    return in_rows(rows, "a spreadsheet has rounded the subject; format the column as text, or save as .xlsx")
 
 
 def _check_labels(listing: Listing) -> None:
@@ -78,23 +121,16 @@ def _check_labels(listing: Listing) -> None:
         table[name] = table[name].str.replace(r"^([0-9]+)\.0$", r"\1", regex=True)  # saved as floats
     for name in table.columns.intersection(["finger", "session", "hand"]):
         table[name] = one_spelling(table[name], loose_id)
-    if _fingers_need_hands(table):
-        hands = table.pop("hand")
-        listing.problems += blank_cells(hands, "the hand is blank")
-        table["finger"] = hands + "_" + table["finger"]
+    listing.table = join_hands(table)
+    if "hand" in table and "hand" not in listing.table:
+        listing.roles["hand"] = "finger"
+        listing.problems += blank_cells(table["hand"], "the hand is blank")
     _check_subjects(listing)
-
-
-def _fingers_need_hands(table: pd.DataFrame) -> bool:
-    """Whether a label such as "index" names a finger on each of somebody's hands."""
-    if "hand" not in table:
-        return False
-    hands = table.groupby(["subject", "finger"])["hand"].nunique()
-    return hands.max() > 1
 
 
 def _check_subjects(listing: Listing) -> None:
     subjects = listing.table["subject"]
+    listing.problems += rounded_ids(subjects)
     usual = one_spelling(subjects)
     for row, subject in subjects[subjects != usual].items():
         cause = f"subject {subject} is also written {usual[row]}; use one spelling, or tell them apart"

@@ -4,13 +4,14 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
 
 from veinaudit.comparisons.trials import Trials, share_subjects
 from veinaudit.config.audit import AuditSettings
 from veinaudit.errors import InputError
-from veinaudit.evaluation.cohort import group_people
+from veinaudit.evaluation.cohort import Cohort, group_cohort
 from veinaudit.evaluation.counting.measure import measure
 from veinaudit.evaluation.inference.intervals import allow_undefined
 from veinaudit.evaluation.inference.people import PersonCounts
@@ -108,20 +109,25 @@ def evaluate(
         raise InputError("There are no scores to audit.")
     subjects, trials = share_subjects(trials)
     people = _people_of(subjects, people)
-    labels, notes = group_people(people, settings)
-    cohort = head_counts(labels)
-    family = family_size(cohort, len(trials))
+    first = next(iter(trials.values()))  # all methods have the same captures and sample columns
+    person = first.person
+    if len(first.sample_columns.columns):
+        person = np.maximum.reduce([each.person for each in trials.values()])
+    cohort = group_cohort(people, first.sample_columns, person, settings)
+    sizes = head_counts(cohort, person)
+    family = family_size(sizes, len(trials))
 
     parallel = Parallel(min(len(trials), jobs, MAX_JOBS), backend="threading")
     audited = parallel(
-        delayed(_audit_method)(method, each, labels, settings, family) for method, each in trials.items()
+        delayed(_audit_method)(method, each, cohort, settings, family) for method, each in trials.items()
     )
     tables = _assemble_all(part for each in audited for part in each.public)
-    tables["cohort"] = cohort
-    first = next(iter(trials.values()))  # all methods have the same captures
+    tables["cohort"] = sizes
+    if not first.has_people:  # its two stand-ins are too few for any interval, and are not to be counted
+        tables = {name: _without_head_counts(table) for name, table in tables.items()}
     turned = 0
     if first.captures is not None:
-        tables["quality"] = assemble(captures.quality(first, first.captures, labels))
+        tables["quality"] = assemble(captures.quality(first, first.captures, cohort))
         turned = first.captures["turned"].sum()  # in any split, since none is to be changed unannounced
     tables["differentials"] = differentials(
         [row for each in audited for row in each.comparisons], settings.band
@@ -132,19 +138,21 @@ def evaluate(
     if settings.max_ratio is not None:
         gate, tables["gate"] = release_gate(tables, settings.main_point, settings.max_ratio)
 
-    notes += dict.fromkeys(note for each in trials.values() for note in each.notes)
-    notes += cautions(tables)
     return Audit(
         settings=settings,
         tables=tables,
         findings=findings(tables, settings, gate, turned),
-        notes=notes,
+        notes=cohort.notes + cautions(tables),
         gate=gate,
         private=_assemble_all(part for each in audited for part in each.private),
         people=people,
-        labels=labels,
+        labels=cohort.labels,
         counts={method: each.counts for method, each in zip(trials, audited, strict=True)},
     )
+
+
+def _without_head_counts(table: pd.DataFrame) -> pd.DataFrame:
+    return table.assign(subjects=pd.Series(pd.NA, table.index, "Int64")) if "subjects" in table else table
 
 
 def _people_of(subjects: pd.Index, people: pd.DataFrame | None) -> pd.DataFrame:
@@ -160,10 +168,10 @@ def _people_of(subjects: pd.Index, people: pd.DataFrame | None) -> pd.DataFrame:
 
 @allow_undefined
 def _audit_method(
-    method: str, trials: Trials, labels: pd.DataFrame, settings: AuditSettings, family: int
+    method: str, trials: Trials, cohort: Cohort, settings: AuditSettings, family: int
 ) -> _MethodAudit:
     try:
-        measured = measure(method, trials, labels, settings)
+        measured = measure(method, trials, cohort.labels, settings, cohort.sample_labels)
     except InputError as error:
         raise InputError(f"{method}: {error}") from None
     public = [(table.__name__, rows) for table in METHOD_TABLES for rows in table(measured)]

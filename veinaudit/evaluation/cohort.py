@@ -1,12 +1,17 @@
 """Who is in the data: the audited attributes, and each person's group in them."""
 
+import re
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from veinaudit.config.audit import AuditSettings
-from veinaudit.datasets.headers import SYNONYMS, column_name, standard_names
+from veinaudit.datasets.attributes import how_to_group
+from veinaudit.datasets.headers import SYNONYMS, column_name, find_roles
+from veinaudit.datasets.limits import MAX_ATTRIBUTES
+from veinaudit.datasets.numbers import parse_numbers
 from veinaudit.errors import InputError
 from veinaudit.outcomes import Note
 
@@ -18,9 +23,56 @@ UNKNOWN = "unknown"
 CROSS = " x "  # joins the names of crossed attributes
 USUAL = ("age", "gender", "region")
 DEFAULT_CROSSING = ("age", "gender")
+# Columns that say how a data set was made or divided, by their names and by their values.
+BOOKKEEPING = re.compile(
+    r"(data_?|sub)?set|split|fold|partition|session|publishable|consent(ed)?|licen[cs]e|day_?diff|row|index"
+)
+SPLITS = {
+    "train",
+    "training",
+    "dev",
+    "development",
+    "val",
+    "valid",
+    "validation",
+    "test",
+    "eval",
+    "evaluation",
+}
 
 
-def group_people(people: pd.DataFrame, settings: AuditSettings) -> tuple[pd.DataFrame, list[Note]]:
+class Cohort(NamedTuple):
+    """Categorical columns, one for each attribute and crossing."""
+
+    labels: pd.DataFrame  # by person
+    sample_labels: pd.DataFrame  # by sample, for those that vary within a person
+    notes: list[Note]
+
+
+def group_cohort(
+    people: pd.DataFrame, sample_columns: pd.DataFrame, person: np.ndarray, settings: AuditSettings
+) -> Cohort:
+    """`group_people`, where samples have attributes too. `person` is each one's row, or negative."""
+    replaced = sample_columns.columns.intersection(people.columns)
+    notes = [Note(f"Each person's one {name} replaces those of their samples.") for name in replaced]
+    sample_columns = sample_columns.drop(columns=replaced)
+    if sample_columns.empty:
+        labels, more_notes = group_people(people, settings)
+        return Cohort(labels, pd.DataFrame(), notes + more_notes)
+    samples = np.flatnonzero(person >= 0)
+    owner = pd.Series(person[samples], samples)
+    table = people.iloc[owner].set_axis(samples).join(sample_columns)
+    groups, more_notes = group_people(table, settings, owner)
+    # Ages that differ may yet fall in one group.
+    varies = groups.groupby(owner).nunique().max() > 1
+    firsts = owner.drop_duplicates().sort_values()
+    labels = groups.loc[firsts.index, ~varies].set_axis(people.index[firsts]).reindex(people.index)
+    return Cohort(labels, groups.loc[:, varies].reindex(range(len(person))), notes + more_notes)
+
+
+def group_people(
+    people: pd.DataFrame, settings: AuditSettings, owner: pd.Series | None = None
+) -> tuple[pd.DataFrame, list[Note]]:
     """Put each person into a group of every audited attribute, or refuse what cannot be audited.
 
     Parameters
@@ -28,6 +80,8 @@ def group_people(people: pd.DataFrame, settings: AuditSettings) -> tuple[pd.Data
     people : DataFrame
         Indexed by subject, with a column for each attribute.
     settings : AuditSettings
+    owner : Series, optional
+        If the rows are samples instead, the person of each.
 
     Returns
     -------
@@ -35,7 +89,9 @@ def group_people(people: pd.DataFrame, settings: AuditSettings) -> tuple[pd.Data
         With the same index, and a categorical column for each attribute and crossing.
     notes : list of Note
     """
-    cuts = {"age": settings.age_cuts}
+    owner = pd.Series(range(len(people)), people.index) if owner is None else owner
+    has_years = "age" in people and pd.api.types.is_numeric_dtype(people["age"])
+    cuts = {"age": settings.age_cuts} if has_years else {}
     cuts |= {_find_column(people, name): limits for name, limits in settings.cuts.items()}
 
     def groups_of(name: str) -> pd.Series:
@@ -44,7 +100,7 @@ def group_people(people: pd.DataFrame, settings: AuditSettings) -> tuple[pd.Data
     def asked_for(name: str) -> pd.Series:
         groups = groups_of(name)
         if name not in cuts:
-            _refuse_if_personal(name, groups)
+            _refuse_if_personal(name, groups, owner)
         return groups
 
     labels = {}
@@ -52,9 +108,12 @@ def group_people(people: pd.DataFrame, settings: AuditSettings) -> tuple[pd.Data
     if settings.attributes is None:
         for name in people.columns:
             groups = groups_of(name)
-            if name not in cuts and _describes_individuals(name, groups):
-                why = "its values describe single people, not groups"
-                notes.append(Note(f"The column {name!r} is not audited: {why}."))
+            if name not in cuts and _is_bookkeeping(name, groups):
+                why = f"it is no demographic. To audit it, add --attribute {name}"
+                notes.append(Note(f"The column {name!r} is not audited: {why}"))
+            elif name not in cuts and _describes_individuals(name, groups, owner):
+                why = f"its values describe single people, not groups.{how_to_group(name, people[name])}"
+                notes.append(Note(f"The column {name!r} is not audited: {why}"))
             elif (groups == UNKNOWN).all():
                 notes.append(Note(f"The column {name!r} is not audited: it is empty."))
             else:
@@ -62,8 +121,8 @@ def group_people(people: pd.DataFrame, settings: AuditSettings) -> tuple[pd.Data
     for given in settings.attributes or ():
         name = _find_column(people, given)
         labels[str(name)] = asked_for(name)
-    if "age" not in people and settings.age_cuts != AuditSettings().age_cuts:
-        notes.append(Note("The age cuts have no effect, since the people have no age."))
+    if not has_years and settings.age_cuts != AuditSettings().age_cuts:
+        notes.append(Note("The age cuts have no effect, since the people have no age in years."))
 
     crossings = settings.intersections
     if crossings is None and set(DEFAULT_CROSSING) <= set(labels):
@@ -80,7 +139,7 @@ def group_people(people: pd.DataFrame, settings: AuditSettings) -> tuple[pd.Data
 def _find_column(people: pd.DataFrame, name: str) -> str:
     """The reader renames the columns, so a name that the user gives is renamed in the same way."""
     columns = {column_name(str(column)): column for column in people.columns}
-    for spelling in (column_name(name), *standard_names([name], SYNONYMS)):
+    for spelling in (column_name(name), *find_roles([column_name(name)], SYNONYMS)):
         if spelling in columns:
             return columns[spelling]
     known = ", ".join(map(str, people.columns)) or "none"
@@ -106,14 +165,14 @@ def _categories(labels: pd.Series, order: list[str]) -> pd.Series:
 
 
 def _ranges(values: pd.Series, cuts: tuple[float, ...]) -> tuple[pd.Series, list[str]]:
-    numbers = pd.to_numeric(values, errors="coerce")
-    unreadable = values[numbers.isna() & values.notna()]
-    if len(unreadable):
-        raise InputError(f"{values.name!r} is cut into ranges, but {unreadable.iloc[0]!r} is no number.")
+    numbers, unreadable, *_ = parse_numbers(values.astype("str").fillna(""))
+    if unreadable.any():
+        cell = values[unreadable].iloc[0]
+        raise InputError(f"{values.name!r} is cut into ranges, but {cell!r} is no plain number.")
     # No label starts with a sign or looks like a date, which spreadsheets would rewrite.
     between = [f"over {low:g} to {high:g}" for low, high in pairwise(cuts)]
     order = [f"up to {cuts[0]:g}", *between, f"over {cuts[-1]:g}"]
-    return pd.cut(numbers.astype(float), [-np.inf, *cuts, np.inf], labels=order), order
+    return pd.cut(pd.Series(numbers, values.index), [-np.inf, *cuts, np.inf], labels=order), order
 
 
 def _merge_regions(regions: pd.Series, region_groups: dict[str, tuple[str, ...]]) -> pd.Series:
@@ -134,15 +193,21 @@ def _cross(parts: list[pd.Series]) -> pd.Series:
     return _categories(labels.reindex(table.index), list(labels.unique()))
 
 
-def _describes_individuals(name: str, groups: pd.Series) -> bool:
+def _is_bookkeeping(name: str, groups: pd.Series) -> bool:
+    values = {label.lower() for label in groups.cat.categories} - {UNKNOWN}
+    return BOOKKEEPING.fullmatch(name) is not None or set() < values <= SPLITS
+
+
+def _describes_individuals(name: str, groups: pd.Series, owner: pd.Series) -> bool:
     """A column of names or record numbers would be published as group labels."""
-    stated = groups[groups != UNKNOWN]
-    return name not in USUAL and stated.nunique() > len(stated) / 2
+    stated = groups != UNKNOWN
+    return name not in USUAL and groups[stated].nunique() > owner[stated].nunique() / 2
 
 
-def _refuse_if_personal(name: str, groups: pd.Series) -> None:
-    stated = groups[groups != UNKNOWN]
-    if _describes_individuals(name, groups) and stated.value_counts().max() < MIN_PEOPLE <= len(stated):
+def _refuse_if_personal(name: str, groups: pd.Series, owner: pd.Series) -> None:
+    stated = groups != UNKNOWN
+    largest = owner[stated].groupby(groups[stated]).nunique().max()
+    if _describes_individuals(name, groups, owner) and largest < MIN_PEOPLE <= owner[stated].nunique():
         raise InputError(
             f"Few people share a value of {name!r}, so it makes no groups and would identify people. "
             "Merge its values, or give `cuts` for it if it is a number."
@@ -150,6 +215,8 @@ def _refuse_if_personal(name: str, groups: pd.Series) -> None:
 
 
 def _check_limits(labels: dict[str, pd.Series]) -> None:
+    if sum(CROSS not in name for name in labels) > MAX_ATTRIBUTES:
+        raise InputError(f"The limit is {MAX_ATTRIBUTES} attributes. Pick some with --attribute.")
     if OVERALL in labels:
         raise InputError(f"Rename the attribute {OVERALL!r}: the tables use that name for everybody.")
     for name, groups in labels.items():

@@ -41,11 +41,23 @@ def replicate(
     Valdivia et al., "There is an elephant in the room", AI and Ethics, doi 10.1007/s43681-022-00249-2.
     """
     if people is not None:
-        people = people.filter(USUAL)
+        people = _with_ages(people.filter(USUAL), next(iter(trials.values())))
+    trials = {method: replace(each, sample_columns=pd.DataFrame()) for method, each in trials.items()}
     audit = evaluate(trials, people, _paper_settings(settings), jobs)
     tables = audit.tables | paper_tables(audit)
     tables["claims"] = claims_table(tables, audit.people, audit.labels, _images(trials), audit.settings.paper)
     return replace(audit, tables=tables, notes=_notes(audit.labels) + audit.notes)
+
+
+def _with_ages(people: pd.DataFrame, trials: Trials) -> pd.DataFrame:
+    """The paper gives each person one age in years. Of several, that is the first; bands give none."""
+    if "age" not in people and "age" in trials.sample_columns:
+        active = trials.person != ABSENT
+        ages = trials.sample_columns["age"][active].groupby(trials.subjects[trials.person[active]])
+        people = people.assign(age=ages.min()).filter(USUAL)
+    if "age" in people and not pd.api.types.is_numeric_dtype(people["age"]):
+        return people.drop(columns="age")
+    return people
 
 
 def _images(trials: dict[str, Trials]) -> float:
@@ -79,7 +91,5 @@ def _notes(labels: pd.DataFrame) -> list[Note]:
             "The paper's tables count everybody as non-European: no region is in `paper.european`."
         )
     if absent := [name for name in USUAL if name not in labels]:
-        sentences.append(
-            f"The paper's tables lack {' and '.join(absent)}: the people have no column of that name."
-        )
+        sentences.append(f"The paper's tables lack {' and '.join(absent)}: the people have no such column.")
     return [Note(sentence, Topic.PAPER) for sentence in sentences]

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from veinaudit.report.context import Context
-from veinaudit.report.spreadsheets import write_table
+from veinaudit.spreadsheets import write_table
 
 if TYPE_CHECKING:
     from veinaudit.evaluation.audit import Audit

@@ -10,13 +10,13 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from veinaudit.evaluation.audit import Audit
 from veinaudit.evaluation.prose.wording import number, percent, point_name
-from veinaudit.outcomes import SYNTHETIC, texts
+from veinaudit.outcomes import SYNTHETIC, Topic, texts
 from veinaudit.report import canvas
 from veinaudit.report.context import Context
 from veinaudit.report.figures import FIGURES
 from veinaudit.report.figures.facets import MAX_ATTRIBUTES, MAX_GROUPS, MAX_METHODS
-from veinaudit.report.spreadsheets import write_table
 from veinaudit.report.views import plain_view, view
+from veinaudit.spreadsheets import write_table
 
 PNG_DPI = 130
 PAGE_DPI = 110  # so that the widest figure fills the page's 1,100 pixels
@@ -75,7 +75,9 @@ def _render(audit: Audit, context: Context, images: dict[str, Image]) -> str:
         settings=audit.settings,
         point=audit.settings.main_point,
         context=context,
-        notes=texts([*context.notes, *audit.notes]),
+        reading=texts(note for note in context.notes if note.topic is Topic.READING),
+        notes=texts(note for note in [*context.notes, *audit.notes] if note.topic is not Topic.READING),
+        people=audit.tables["cohort"].subjects.fillna(0).iloc[0],
         images=images,
         synthetic=SYNTHETIC,
         max_methods=MAX_METHODS,

@@ -33,6 +33,7 @@ class KeptRun:
     dataset: DatasetRecord
     samples: pd.DataFrame
     people: pd.DataFrame
+    sample_columns: pd.DataFrame
     pipeline: str
     matrices: dict[str, Path]
 
@@ -96,9 +97,9 @@ class RunFolder:
         for path in matrices.values():
             if not path.is_file():
                 raise InputError(f"{path} is gone. Run the command that made it again.")
-        return KeptRun(
-            record.dataset, self._stored("samples"), self._stored("people"), record.pipeline, matrices
-        )
+        samples, people = self._stored("samples"), self._stored("people")
+        columns = self._stored("sample_columns") if record.dataset.has_sample_columns else pd.DataFrame()
+        return KeptRun(record.dataset, samples, people, columns, record.pipeline, matrices)
 
     def _stored(self, name: str) -> pd.DataFrame:
         try:
@@ -154,6 +155,8 @@ class Draft:
         matrices = {}
         if kept:
             stored |= {"samples": kept.samples, "people": kept.people}
+            if kept.dataset.has_sample_columns:
+                stored["sample_columns"] = kept.sample_columns
             completed |= {"dataset": kept.dataset, "pipeline": kept.pipeline, "scored": list(kept.matrices)}
             matrices = {f"{SCORES}/{method}.npy": path for method, path in kept.matrices.items()}
         for name, table in stored.items():

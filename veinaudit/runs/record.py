@@ -13,7 +13,7 @@ from veinaudit.errors import InputError
 from veinaudit.outcomes import Gate
 from veinaudit.runs.digests import IMAGE_LIBRARIES
 
-FORMAT = 2  # since 1, a run's samples also have their quality and problem
+FORMAT = 2  # since 1, a run's samples also have their quality and problem, and may have attributes
 RECORDED_PACKAGES = ("veinaudit", "numpy", "numba", "scipy", "pandas", "matplotlib", *IMAGE_LIBRARIES)
 
 
@@ -63,6 +63,8 @@ class DatasetRecord(BaseModel):
     name: str
     known: str | None
     notes: list[str]
+    reading: list[str] = []  # the notes on how it was read
+    has_sample_columns: bool = False
     synthetic: bool
     cropped: bool | None
     subset: str | None

@@ -44,7 +44,8 @@ def curve_of(genuine, impostor):
     )
     listed = listed_trials(pd.DataFrame({"subject": ["a", "b"]}), chunk, has_samples=False)
     wanted = (everybody(listed), [parse_point(point) for point in POINTS])
-    [scores] = histograms.trace_curves(stream.Stream(listed, False), [wanted])
+    pairs = stream.Stream(listed, False)
+    [scores] = histograms.trace_curves(pairs, histograms.pick_edges(pairs), [wanted])
     return scores.curves[0]
 
 

@@ -94,3 +94,14 @@ def test_shuffling_stops_at_the_20th_extreme_value(seed):
     expected = min(1, 40 / shuffles) if extremes == 20 else 2 * (extremes + 1) / 301
     own = Counts(errors[:, None], trials[:, None])
     assert permutation_p(own, None, np.arange(5), np.arange(5, 14), 300, 7) == approx(expected)
+
+
+def test_the_interval_test_takes_each_threshold_apart():
+    rng = np.random.default_rng(2)
+    rates = Rate.stack(
+        [jackknife(rng.binomial(20, p, (40, 3)), np.full(40, 20)) for p in ([0.3] * 3, [0.1, 0.2, 0.3])]
+    )
+    pair = np.array([0]), np.array([1])
+    assert interval_p(rates, *pair)[0] == approx(
+        [interval_p(rates[:, place], *pair).item() for place in range(3)]
+    )

@@ -19,8 +19,11 @@ from veinaudit.evaluation.inference.rates import Rate
 class Grouping:
     attribute: str
     labels: np.ndarray  # of the groups
-    codes: np.ndarray  # each person's group, or ABSENT if they take no part
+    codes: np.ndarray  # each member's group, or ABSENT if they take no part
     rule: GroupRule
+    member: np.ndarray  # of each sample, or ABSENT
+    # Whether the members are the people. If not, a person is one in each group that has a sample of theirs.
+    of_people: bool = True
 
     @cached_property
     def sizes(self) -> np.ndarray:
@@ -43,7 +46,7 @@ class Grouping:
 def everybody(trials: Trials) -> Grouping:
     """All who take part as one group, in which each pair counts once."""
     codes = np.where(trials.takes_part, 0, ABSENT).astype(np.int32)
-    return Grouping(OVERALL, np.array([ALL], object), codes, GroupRule(True, trials.direction))
+    return Grouping(OVERALL, np.array([ALL], object), codes, GroupRule(True, trials.direction), trials.person)
 
 
 def by_attribute(labels: pd.DataFrame, trials: Trials, both: bool) -> list[Grouping]:
@@ -54,7 +57,26 @@ def by_attribute(labels: pd.DataFrame, trials: Trials, both: bool) -> list[Group
         groups = column[trials.takes_part].cat.remove_unused_categories().cat
         codes = np.full(len(labels), ABSENT, np.int32)
         codes[trials.takes_part] = groups.codes
-        groupings.append(Grouping(attribute, groups.categories.to_numpy(object), codes, rule))
+        groupings.append(Grouping(attribute, groups.categories.to_numpy(object), codes, rule, trials.person))
+    return groupings
+
+
+def by_sample_attribute(sample_labels: pd.DataFrame, trials: Trials, both: bool) -> list[Grouping]:
+    """A grouping for each column of `sample_labels`, whose rows are the samples."""
+    rule = GroupRule(both, trials.direction)
+    active = trials.person != ABSENT
+    groupings = []
+    for attribute, column in sample_labels.items():
+        groups = column[active].cat.remove_unused_categories().cat
+        members, member_of_active = np.unique(
+            [trials.person[active], groups.codes], axis=1, return_inverse=True
+        )
+        member = np.full(len(active), ABSENT, np.int32)
+        member[active] = member_of_active.ravel()
+        labels = groups.categories.to_numpy(object)
+        groupings.append(
+            Grouping(attribute, labels, members[1].astype(np.int32), rule, member, of_people=False)
+        )
     return groupings
 
 

@@ -37,10 +37,9 @@ class Distributions:
 
 
 def trace_curves(
-    stream: Stream, wanted: Sequence[tuple[Grouping, Sequence[OperatingPoint]]]
+    stream: Stream, edges: np.ndarray, wanted: Sequence[tuple[Grouping, Sequence[OperatingPoint]]]
 ) -> list[Distributions]:
     """The distributions of each grouping, with curves that are exact at the points given beside it."""
-    edges = _pick_edges(stream)
     histograms = [_Histograms(grouping, points, edges) for grouping, points in wanted]
     for scored, _ in stream:
         for view, alike in views(scored, histograms):
@@ -63,7 +62,7 @@ def trace_curves(
     return [histogram.finish() for histogram in histograms]
 
 
-def _pick_edges(stream: Stream) -> np.ndarray:
+def pick_edges(stream: Stream) -> np.ndarray:
     tail = np.geomspace(*TAIL, EDGES // 16)
     shares = np.concatenate([np.linspace(0, 1, EDGES // 4), tail, 1 - tail])
     steps = {IMPOSTOR: 1 if stream.kept else THINNING, GENUINE: 1}

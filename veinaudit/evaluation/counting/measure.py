@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -13,13 +13,20 @@ from veinaudit.comparisons.pairs import GENUINE, IMPOSTOR
 from veinaudit.comparisons.stream import Stream
 from veinaudit.comparisons.trials import ABSENT, Trials
 from veinaudit.config.audit import AuditSettings
-from veinaudit.config.points import EER, Fixed
+from veinaudit.config.points import EER, Fixed, OperatingPoint
 from veinaudit.errors import InputError
+from veinaudit.evaluation.cohort import OVERALL
 from veinaudit.evaluation.counting.captures import CaptureCounts
 from veinaudit.evaluation.counting.curves import Curve
 from veinaudit.evaluation.counting.grouped import Grouped, GroupThresholds
-from veinaudit.evaluation.counting.groupings import Grouping, by_attribute, everybody, views
-from veinaudit.evaluation.counting.histograms import Distributions, trace_curves
+from veinaudit.evaluation.counting.groupings import (
+    Grouping,
+    by_attribute,
+    by_sample_attribute,
+    everybody,
+    views,
+)
+from veinaudit.evaluation.counting.histograms import Distributions, pick_edges, trace_curves
 from veinaudit.evaluation.counting.label_checks import LabelChecks
 from veinaudit.evaluation.counting.people import PersonHistograms
 from veinaudit.evaluation.counting.searches import Searches
@@ -69,7 +76,13 @@ class Traced(NamedTuple):
     distributions: Distributions
 
 
-def measure(method: str, trials: Trials, labels: pd.DataFrame, settings: AuditSettings) -> Measured:
+def measure(
+    method: str,
+    trials: Trials,
+    labels: pd.DataFrame,
+    settings: AuditSettings,
+    sample_labels: pd.DataFrame | None = None,
+) -> Measured:
     """Read one method's scores four times, and keep what the tables need.
 
     Parameters
@@ -79,23 +92,35 @@ def measure(method: str, trials: Trials, labels: pd.DataFrame, settings: AuditSe
     labels : DataFrame
         From `group_people`, with a row for each of `trials.subjects`.
     settings : AuditSettings
+    sample_labels : DataFrame, optional
+        From `group_cohort`. Each of its columns takes three more passes.
     """
+    both = settings.impostor_group == "both"
     stream = Stream(trials, settings.same_person_impostors)
-    traced = _trace(stream, by_attribute(labels, trials, settings.impostor_group == "both"), settings)
+    edges = pick_edges(stream)
+    traced = _trace(stream, edges, [everybody(trials), *by_attribute(labels, trials, both)], settings)
     [curve] = traced[0].distributions.curves
     _refuse_reversed(curve, trials)
 
     development = None
     if trials.development:
         earlier = Stream(trials.development, settings.same_person_impostors)
-        fitted = _trace(earlier, [], settings)
+        fitted = _trace(earlier, pick_edges(earlier), [everybody(trials.development)], settings)
         common = _common_thresholds(fitted[0].distributions.curves[0], trials, settings)
         [development] = _count(earlier, fitted, common, settings, [])
     else:
         common = _common_thresholds(curve, trials, settings)
 
+    of_samples = []
+    for grouping in [] if sample_labels is None else by_sample_attribute(sample_labels, trials, both):
+        change = partial(grouping.rule.between_members, member=grouping.member)
+        regrouped = Stream(trials, settings.same_person_impostors, change)
+        of_samples += _count(regrouped, _trace(regrouped, edges, [grouping], settings), common, settings, [])
+
     thresholds, _ = common
-    sweep = _sweep(curve, traced)
+    sweep = _sweep(
+        curve, [each.distributions for each in traced] + [each.distributions for each in of_samples]
+    )
     people = PersonHistograms(len(trials.subjects), np.append(thresholds, sweep))
     collectors: list[Collector] = [people]
     searches = label_checks = None
@@ -116,7 +141,7 @@ def measure(method: str, trials: Trials, labels: pd.DataFrame, settings: AuditSe
         thresholds=thresholds,
         sweep=sweep,
         overall=overall,
-        attributes=attributes,
+        attributes=attributes + of_samples,
         development=development,
         swept_counts=people.finish(trials.direction),
         searches=searches,
@@ -125,15 +150,15 @@ def measure(method: str, trials: Trials, labels: pd.DataFrame, settings: AuditSe
     )
 
 
-def _trace(stream: Stream, attributes: list[Grouping], settings: AuditSettings) -> list[Traced]:
-    """The curves of everybody, then those of each attribute's groups."""
-    own_points = [EER, settings.common_fmr]
+def _trace(
+    stream: Stream, edges: np.ndarray, groupings: list[Grouping], settings: AuditSettings
+) -> list[Traced]:
+    """The curves of each grouping's groups."""
+    own_points: list[OperatingPoint] = [EER, settings.common_fmr]
     all_points = [*settings.points, *settings.referral_band, *own_points]
     fitted_points = [point for point in all_points if point.fixed is not Fixed.THRESHOLD]
-    wanted = [(everybody(stream.trials), fitted_points)]
-    wanted += [(grouping, own_points) for grouping in attributes]
-    found = trace_curves(stream, wanted)
-    return [Traced(grouping, each) for (grouping, _), each in zip(wanted, found, strict=True)]
+    wanted = [(each, fitted_points if each.attribute == OVERALL else own_points) for each in groupings]
+    return list(map(Traced, groupings, trace_curves(stream, edges, wanted)))
 
 
 def _refuse_reversed(curve: Curve, trials: Trials) -> None:
@@ -163,13 +188,13 @@ def _common_thresholds(
     return at_points, at_band
 
 
-def _sweep(overall: Curve, traced: Sequence[Traced]) -> np.ndarray:
+def _sweep(overall: Curve, by_grouping: Sequence[Distributions]) -> np.ndarray:
     """Thresholds that step along a DET curve, and through the gap between the distributions."""
     impostor = overall.quantiles(IMPOSTOR, SWEPT_SHARES)
     genuine = overall.quantiles(GENUINE, SWEPT_SHARES)
     sweep = np.unique([overall.thresholds[0], *impostor, *genuine])
     # Only the bins' edges are thresholds of every group's curve.
-    for _, distributions in traced:
+    for distributions in by_grouping:
         for curve in distributions.curves:
             sweep = sweep[np.isin(sweep, curve.thresholds)]
     return sweep
@@ -185,7 +210,7 @@ def _count(
     """The last pass: counts by person and group. The `collectors` are fed the same pairs."""
     layouts = [GroupThresholds.of(each.distributions.curves, *common, settings.common_fmr) for each in traced]
     tallies = [Tally(each.grouping, layout.values) for each, layout in zip(traced, layouts, strict=True)]
-    meetings = Meetings(len(stream.trials.subjects))
+    meetings = Meetings(len(traced[0].grouping.codes))
     for scored, unscored in stream:
         new = meetings.first(scored)
         for view, alike in views(scored, tallies):

@@ -8,8 +8,8 @@ import pandas as pd
 
 from veinaudit.comparisons.pairs import GENUINE, IMPOSTOR
 from veinaudit.comparisons.trials import ABSENT, Trials
-from veinaudit.evaluation.cohort import MIN_PEOPLE, OVERALL
-from veinaudit.evaluation.counting.groupings import Grouping, by_attribute, everybody
+from veinaudit.evaluation.cohort import MIN_PEOPLE, OVERALL, Cohort
+from veinaudit.evaluation.counting.groupings import Grouping, by_attribute, by_sample_attribute, everybody
 from veinaudit.evaluation.counting.measure import Measured
 from veinaudit.evaluation.inference.quality import DISCARD_PERCENTS, change_without, is_marked
 from veinaudit.evaluation.inference.rates import Rate, jackknife
@@ -19,12 +19,14 @@ MEASURES = ("quality", "sharpness", "contrast", "saturation")
 DIGITS = 3  # a median or a cut is one image's value, which in full would identify it
 
 
-def quality(trials: Trials, captures: pd.DataFrame, labels: pd.DataFrame) -> Iterator[Rows]:
+def quality(trials: Trials, captures: pd.DataFrame, cohort: Cohort) -> Iterator[Rows]:
     """A row for each group. It is the same for every method."""
     captures = captures.assign(person=trials.person)
-    for grouping in (everybody(trials), *by_attribute(labels, trials, both=True)):
+    of_people = by_attribute(cohort.labels, trials, both=True)
+    of_samples = by_sample_attribute(cohort.sample_labels, trials, both=True)
+    for grouping in (everybody(trials), *of_people, *of_samples):
         fewest = 1 if grouping.attribute == OVERALL else MIN_PEOPLE
-        summaries = pd.DataFrame(_summary(captures[own], fewest) for own in _images(trials, grouping))
+        summaries = pd.DataFrame(_summary(captures[own], fewest) for own in _images(grouping))
         columns = {name: values.to_numpy()[:, None] for name, values in summaries.items()}
         yield rows(**group_columns(grouping), **_withheld(grouping, columns))
 
@@ -48,7 +50,9 @@ def error_vs_discard(measured: Measured) -> Iterator[Rows]:
         return
     for grouped in measured.groupings:
         grouping = grouped.grouping
-        discarded = [counts.discarded[own].mean(axis=0) for own in _images(measured.trials, grouping)]
+        if not grouping.of_people:  # the errors are counted by person
+            continue
+        discarded = [counts.discarded[own].mean(axis=0) for own in _images(grouping)]
         rates = [_fnmr_by_cut(counts.rejected[people], counts.left[people]) for people in grouping.members]
         fnmr = grouping.publishable(Rate.stack(rates))
         columns = {"discarded": discarded, "genuine": fnmr.trials, "false_non_matches": fnmr.errors}
@@ -91,9 +95,9 @@ def doubtful_images(measured: Measured) -> Iterator[Rows]:
         )
 
 
-def _images(trials: Trials, grouping: Grouping) -> list[np.ndarray]:
+def _images(grouping: Grouping) -> list[np.ndarray]:
     """For each group, which samples are its own."""
-    group = np.where(trials.person == ABSENT, ABSENT, grouping.codes[trials.person])
+    group = np.where(grouping.member == ABSENT, ABSENT, grouping.codes[grouping.member])
     return [group == code for code in range(len(grouping.labels))]
 
 

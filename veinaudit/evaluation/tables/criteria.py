@@ -148,7 +148,7 @@ def conditional_disparity(measured: Measured) -> Iterator[Rows]:
     matches = counts.genuine.trials - counts.genuine.errors
     accepted = counts.probing.errors + measured.trials.direction.turns * matches
     rejected = decisions - accepted
-    groupings = [grouped.grouping for grouped in measured.attributes]
+    groupings = [grouped.grouping for grouped in measured.attributes if grouped.grouping.of_people]
     single = [each for each in groupings if CROSS not in each.attribute and len(each.labels) > 1]
     for grouping, strata in permutations(single, 2):
         order = measured.order(grouping)

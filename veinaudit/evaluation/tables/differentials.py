@@ -85,6 +85,8 @@ def _shuffled_counts(
 ) -> tuple[Counts, Counts | None] | None:
     """The counts by person and by pair of people that a relabelling moves. None if it would mislead."""
     counts = measured.counts
+    if not grouped.grouping.of_people:
+        return None
     if metric == "fnmr":
         return counts.genuine, None
     if not grouped.tally.is_crossed():

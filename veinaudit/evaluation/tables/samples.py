@@ -23,10 +23,10 @@ from veinaudit.evaluation.tables.rows import (
 )
 
 
-def _sample_rates(trials: Trials, grouping: Grouping, errors: np.ndarray, counted: np.ndarray) -> Rate:
+def _sample_rates(grouping: Grouping, errors: np.ndarray, counted: np.ndarray) -> Rate:
     """By group, the share of the `counted` samples that each column of `errors` marks."""
-    people = len(trials.subjects)
-    person = trials.person[counted]
+    people = len(grouping.codes)
+    person = grouping.member[counted]
     samples = np.bincount(person, minlength=people)
     wrong = np.stack([np.bincount(person, column, people) for column in errors[counted].T], axis=1)
     rates = [jackknife(wrong[members], samples[members]) for members in grouping.members]
@@ -40,7 +40,7 @@ def failures(measured: Measured) -> Iterator[Rows]:
         grouping = grouped.grouping
         acquisition: dict[str, Any] = {}
         if trials.failed is not None:
-            fta = _sample_rates(trials, grouping, trials.failed[:, None], trials.person != ABSENT)
+            fta = _sample_rates(grouping, trials.failed[:, None], trials.person != ABSENT)
             acquisition = {"failed_images": fta.errors, "images": fta.trials}
             acquisition |= limit_columns("fta", fta.interval())
         unscored = np.where(grouping.shown, grouped.tally.unscored, np.nan)
@@ -72,7 +72,7 @@ def identification(measured: Measured) -> Iterator[Rows]:
 
     for grouped in measured.groupings:
         grouping = grouped.grouping
-        misses = _sample_rates(trials, grouping, ranks > RANKS, mated)
+        misses = _sample_rates(grouping, ranks > RANKS, mated)
         yield rows(
             method=measured.method,
             operating_point="closed set",
@@ -85,8 +85,8 @@ def identification(measured: Measured) -> Iterator[Rows]:
             enrolled_fingers=gallery,
         )
         open_set = {
-            "fpir": _sample_rates(trials, grouping, false_positives, complete),
-            "fnir": _sample_rates(trials, grouping, false_negatives, mated),
+            "fpir": _sample_rates(grouping, false_positives, complete),
+            "fnir": _sample_rates(grouping, false_negatives, mated),
         }
         for metric, rate in open_set.items():
             yield rows(

@@ -110,6 +110,9 @@ class StatedGroups:
 
     def _shuffle(self, counts: PersonCounts, shuffles: int) -> tuple[np.ndarray, np.ndarray]:
         grouping = self.grouped.grouping
+        if not grouping.of_people:  # a person's samples cannot be dealt to one group
+            undefined = np.full((len(self.index), shuffles, counts.genuine.errors.shape[1]), np.nan)
+            return undefined, undefined
         fmr, fnmr = shuffled_rates(
             counts,
             self.measured.order(grouping),

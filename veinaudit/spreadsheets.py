@@ -25,16 +25,17 @@ def write_table(frame: pd.DataFrame, path: Path, synthetic: bool = False) -> Non
         frame["data"] = "synthetic"
     for name in frame.select_dtypes(exclude=["number", "bool"]):
         distinct = frame[name].dropna().unique()
-        defused = {cell: _defuse(cell) for cell in distinct if _is_formula(cell)}
+        defused = {cell: defuse(cell) for cell in distinct if _is_formula(cell)}
         if defused:
             frame[name] = frame[name].astype(object).replace(defused)
     Path(path).parent.mkdir(parents=True, exist_ok=True)
-    frame.rename(columns=_defuse).to_csv(path, index=False)
+    frame.rename(columns=defuse).to_csv(path, index=False)
 
 
 def _is_formula(cell: object) -> bool:
     return isinstance(cell, str) and FORMULA.match(cell) is not None
 
 
-def _defuse(cell: object) -> object:
+def defuse(cell: object) -> object:
+    """Text that a spreadsheet would run gets a leading apostrophe."""
     return f"'{cell}" if _is_formula(cell) else cell
