@@ -99,6 +99,7 @@ SCORE_FILE = {
     "probe_finger": (str, "--probe-finger", "The same for the probe."),
     "subject_part": (int, "--subject-part", "The part of a path that names the person: 1 is the first."),
     "subject_pattern": (str, "--subject-pattern", "A regular expression with a group (?P<subject>...)."),
+    "finger_pattern": (str, "--finger-pattern", "One whose group finds the finger in a sample's name."),
     "columns": (str, "--columns", "Names, with commas, for a file with no header."),
     "distances": (bool, "--distances", "Lower scores mean more alike."),
     "failed_score": (Texts, "--failed-score", "A score that stands for a failure, or none. Repeatable."),

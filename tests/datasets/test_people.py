@@ -31,6 +31,8 @@ CLEAN = pd.DataFrame(
         {"age": [30.5, 61, "keine Angabe", 45]},
         {"age": [30.5, 61, -9, 45]},
         {"age": [30.5, 61, 999, 45]},
+        {"age": ["30.5 years", "061Y", "", "45 yrs"]},
+        {"subject": [f"{number:.18e}" for number in range(1, 5)]},
         {"age": ["30,5", "61", "NA", "45"]},
         {"region": ["NA", "Europe", "europe ", "unknown"]},
         {"Full name": ["A", "A", "B", "B"], "E-mail": "a@example.org", "Date of birth": "1980"},

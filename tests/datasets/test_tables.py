@@ -237,6 +237,26 @@ def test_words_beyond_the_header_belong_to_the_last_column(tmp_path):
     assert read_table(saved(tmp_path, text))["region"].tolist() == ["Southern England", "York", ""]
 
 
+def test_a_column_that_may_have_run_into_the_last_is_left_unused(tmp_path):
+    text = "ID SEX REGION COMMENTS\n1 f Surrey\n2 m Fife\n3 f New York\n"
+    assert list(read_table(saved(tmp_path, text))) == ["subject", "gender"]
+    assert list(read_table(saved(tmp_path, "ID AGE SEX NOTE\n1 20 f\n2 30 m\n3 40 f twin\n")))[2] == "gender"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "; Legend\n;   ID - Speaker initials\n;ID Sex DR Use\n1 f 1 a\n2 m 2 b\n3 f 3 c\n",
+        ";ID |SEX| NAME\n1 | f | A\n2 | m | |B|C\n3 | f | D\n",
+        'id\tsentence\tgender\n1\t"So he said\tf\n2\tNo\tm\n3\tYes" he said\tf\n',
+    ],
+    ids=["legend", "a bar in a name", "quotes among tabs"],
+)
+def test_tables_as_corpora_ship_them(text, tmp_path):
+    table = read_table(saved(tmp_path, text), ["subject"])
+    assert table[["subject", "gender"]].to_numpy().tolist() == [["1", "f"], ["2", "m"], ["3", "f"]]
+
+
 def test_the_reading_names_every_column(tmp_path):
     table = tables.read_table(saved(tmp_path, "Study\n;Who;Sex;Shoe\n0;a;f;4\n1;b;m;5\n"))
     assert table.reading("People", {"who": "subject", "sex": "gender"}).text == (

@@ -13,6 +13,7 @@ from veinaudit.outcomes import Note
 
 MAX_AGE = 120  # about the longest life on record
 NO_AGE = (999, 9999)  # the usual codes, beside negative numbers
+YEARS = r"(?i)^([\d.,]+) ?(y|yrs?|years?|years? old)$"
 MAX_UNSHARED = 0.5  # the share of people who may be alone in their group; a rule of thumb
 GENDER_WORDS = {
     "female": ("f", "fem", "female", "females", "feminine", "woman", "women"),
@@ -24,7 +25,7 @@ PERSONAL_COLUMN = re.compile(
     r"|(^|_)(id|e?mail|(tele)?phone|mobile|address|post_?code|zip|dob|date|birth(day|date)|born|initials"
     r"|passport|ssn|notes?|comments?|remarks?|path|url)$|^date_|birth_year|year_of_birth"
 )
-PERSONAL_VALUE = r"\S@\S+\.\S|\d{4}-\d\d-\d\d|\d\d?[./]\d\d?[./]\d{4}"  # e-mail addresses and dates
+PERSONAL_VALUE = r"\S@\S+\.\S|\d{4}-\d\d-\d\d|\d\d?[./]\d\d?[./]\d\d"  # e-mail addresses and dates
 SPREADSHEET_ERRORS = ("#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!")
 
 
@@ -36,8 +37,10 @@ class Attribute(NamedTuple):
 
 def parse_attribute(cells: pd.Series) -> Attribute:
     """A column's values, by its name."""
-    if cells.name == "age" and _are_years(cells):
-        return _parse_years(cells)
+    if cells.name == "age":
+        years = cells.str.replace(YEARS, r"\1", regex=True)
+        if _are_years(years):
+            return _parse_years(years)
     errors = cells.index[cells.isin(SPREADSHEET_ERRORS)]
     problems = in_rows(errors, f"{cells.name} is a spreadsheet's error; mend it, or leave the cell blank")
     return Attribute(_parse_groups(cells), problems, [])

@@ -15,7 +15,7 @@ import pyarrow.csv
 from veinaudit.datasets.headers import HEADER_ROWS, Expected, Grid, Header, describe_header, find_header
 from veinaudit.datasets.limits import check_density, check_shape
 from veinaudit.datasets.numbers import is_number
-from veinaudit.datasets.uneven import Rows, check_spaced_rows, fit_rows, refuse_long_rows
+from veinaudit.datasets.uneven import Rows, check_uneven_rows, fit_rows, is_free_text, refuse_long_rows
 from veinaudit.errors import Problem, count, in_rows, refuse
 
 SPACE = " "
@@ -49,32 +49,46 @@ def read_delimited(data: bytes, name: str, expected: Expected) -> Grid:
     if not header.width:
         return Grid(pd.DataFrame(), header.names, layout)
 
-    width = max(header.width, usual_width)  # every row may end in a spare separator
     if separator in (SPACE, ONE_COLUMN):
-        width = header.width
         data, comments = COMMENT.subn(b"", _single_spaced(data))
         if comments:
             layout += f" and {count(comments, 'line')} of comments"
+    # Every row may end in a spare separator.
+    width = header.width if separator == SPACE else max(header.width, usual_width)
     check_density(name, data.count(b"\n") or data.count(b"\r"), width, held=len(data))
 
+    cells, uneven = _parse_rows(data, separator, width, header, head)
+    open_quotes = _open_quotes(cells, uneven, separator) if b'"' in data else []
+    if open_quotes and separator == "\t":  # much text with tabs has no quoting, as its standard says
+        cells, uneven = _parse_rows(data, separator, width, header, head, quoted=False)
+    else:
+        refuse(name, open_quotes)
+
+    names = header.names
+    if uneven and (separator == SPACE or (names and width == header.width and is_free_text(names[-1]))):
+        names = check_uneven_rows(cells, uneven, header, separator, name)
+        layout += f"; its last columns take up the difference in {count(len(uneven), 'uneven row')}"
+        uneven = {
+            number: [*row[: width - 1], separator.join(row[width - 1 :])] for number, row in uneven.items()
+        }
+    refuse_long_rows(cells, uneven, header.width, separator, name)
+    return Grid(fit_rows(cells, uneven).iloc[:, : header.width], names, layout)
+
+
+def _parse_rows(
+    data: bytes, separator: str, width: int, header: Header, head: list[str], quoted: bool = True
+) -> tuple[pd.DataFrame, Rows]:
+    """Those below the header: the rows that have `width` cells, and the uneven ones."""
     # Arrow would keep a quote that follows a space, so such files go through Python's slower parser.
-    if separator != SPACE and f'{separator} "' in "".join(head):
+    if quoted and separator != SPACE and f'{separator} "' in "".join(head):
         cells = pd.DataFrame(columns=range(width), dtype="str")
         uneven = dict(enumerate(_parse(_lines(data), separator), 1))
+        cells = fit_rows(cells, {number: row for number, row in uneven.items() if len(row) == width})
+        uneven = {number: row for number, row in uneven.items() if len(row) != width}
     else:
-        cells, uneven = _parse_with_arrow(data, separator, width)
-    cells = cells[cells.index > header.above]
-    uneven = {number: row for number, row in uneven.items() if number > header.above and any(row)}
-
-    if separator == SPACE and uneven:
-        check_spaced_rows(cells, uneven, header, name)
-        layout += f"; its last columns take up the difference in {count(len(uneven), 'uneven row')}"
-        uneven = {number: [*row[: width - 1], SPACE.join(row[width - 1 :])] for number, row in uneven.items()}
-    refuse_long_rows(cells, uneven, header.width, separator, name)
-    cells = fit_rows(cells, uneven).iloc[:, : header.width]
-    if b'"' in data:
-        refuse(name, _open_quotes(cells, separator))
-    return Grid(cells, header.names, layout)
+        cells, uneven = _parse_with_arrow(data, separator, width, quoted)
+    below = {number: row for number, row in uneven.items() if number > header.above and any(row)}
+    return cells[cells.index > header.above], below
 
 
 def _lines(data: bytes) -> Iterator[str]:
@@ -102,13 +116,19 @@ def _best_split(head: list[str], name: str, expected: Expected) -> Split:
         lines = spaced if separator == SPACE else head
         check_shape(name, columns=1 + max(line.count(separator) for line in lines))
     # Commas that stand only inside numbers are decimal marks, unless the user has named two columns.
-    with_commas = [word for line in spaced for word in line.split() if "," in word]
+    with_commas = [word for line in spaced for word in re.split("[ ;|]", line) if "," in word]
     decimal_commas = all(is_number(word) and word[-1] != "," for word in with_commas)
     splits = []
     for separator in SEPARATORS:
         if separator == "," and decimal_commas and len(expected.columns) != 2:
             continue
+        starts_comments = sum(line.startswith(separator) for line in head) > sum(
+            separator in line[1:] for line in head
+        )
+        if separator == ";" and starts_comments:
+            continue
         split = _split(spaced if separator == SPACE else head, separator, expected)
+        # Rows may leave out their blank cells, if a header shows the separator.
         if split.header.width > 1 and (split.width > 1 or split.header.merit.required_names):
             splits.append(split)
 
@@ -126,22 +146,30 @@ def _split(head: list[str], separator: str, expected: Expected) -> Split:
     rows = list(_parse(head, separator))
     widths = Counter(len(row) for row in rows if any(row))
     even_rows, width = max(((times, width) for width, times in widths.items()), default=(0, 0))
-    return Split(separator, find_header(rows, expected), width, even_rows)
+    header = find_header(rows, expected)
+    firsts = [row[0] for row in rows[header.above :] if len(row) == header.width + 1]
+    is_counted = len(firsts) == even_rows and firsts == [str(number + 1) for number in range(even_rows)]
+    if header.names and separator != "," and is_counted:  # R numbers the rows, and gives that column no cell
+        header = header._replace(names=["", *header.names], width=width)
+    return Split(separator, header, width, even_rows)
 
 
-def _parse_with_arrow(data: bytes, separator: str, width: int) -> tuple[pd.DataFrame, Rows]:
-    """The rows that have `width` cells, and the uneven ones."""
+def _parse_with_arrow(data: bytes, separator: str, width: int, quoted: bool) -> tuple[pd.DataFrame, Rows]:
     uneven: Rows = {}
 
     def set_aside(row: pyarrow.csv.InvalidRow) -> str:
-        uneven[row.number] = next(_parse([row.text], separator), [])
+        uneven[row.number] = next(_parse([row.text], separator), []) if quoted else row.text.split(separator)
         return "skip" if len(uneven) <= MAX_UNEVEN_ROWS else "error"
 
     names = [str(column) for column in range(width)]
     as_text = dict.fromkeys(names, pa.large_string())
     reading = pyarrow.csv.ReadOptions(column_names=names, use_threads=False)  # threads lose row numbers
     parsing = pyarrow.csv.ParseOptions(
-        delimiter=separator, newlines_in_values=True, ignore_empty_lines=False, invalid_row_handler=set_aside
+        delimiter=separator,
+        quote_char='"' if quoted else False,
+        newlines_in_values=True,
+        ignore_empty_lines=False,
+        invalid_row_handler=set_aside,
     )
     converting = pyarrow.csv.ConvertOptions(column_types=as_text, check_utf8=False)
     cells = pyarrow.csv.read_csv(pa.BufferReader(data), reading, parsing, converting).to_pandas()
@@ -151,8 +179,9 @@ def _parse_with_arrow(data: bytes, separator: str, width: int) -> tuple[pd.DataF
     return cells.set_axis(range(width), axis=1), uneven
 
 
-def _open_quotes(table: pd.DataFrame, separator: str) -> list[Problem]:
+def _open_quotes(even: pd.DataFrame, uneven: Rows, separator: str) -> list[Problem]:
     """The cells that hold what looks like a whole row."""
+    table = fit_rows(even, uneven)
     separators = min(table.shape[1] - 1, SEPARATORS_OF_A_ROW)
     whole_row = rf"[\r\n](?:[^\r\n]*[{separator}]){{{separators}}}"
     problems = []

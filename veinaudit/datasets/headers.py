@@ -55,6 +55,7 @@ class Merit(NamedTuple):
     required_names: int = 0
     wide: bool = False  # a title above the header fills fewer cells
     known_names: int = 0
+    covers: bool = False  # a legend above the header may have its names, but seldom its width
 
 
 class Header(NamedTuple):
@@ -109,10 +110,13 @@ def find_header(rows: list[list[str]], expected: Expected) -> Header:
     merits = []
     for row, width in zip(rows, widths, strict=True):
         roles = find_roles([column_name(cell) for cell in row if cell], expected.synonyms)
+        required_names = len(roles.keys() & expected.required)
+        known_names = len(roles) if required_names or not holds_data(row, len(roles)) else 0
         merit = Merit(
-            required_names=len(roles.keys() & expected.required),
+            required_names=required_names,
             wide=width >= min(2, usual_width) and width >= MIN_HEADER_WIDTH * usual_width,
-            known_names=0 if holds_data(row, len(roles)) else len(roles),
+            known_names=known_names,
+            covers=known_names > 0 and width >= usual_width,
         )
         merits.append(merit)
     merit = max(merits)

@@ -14,6 +14,8 @@ def loose_id(identifier: str) -> str:
     number = re.fullmatch(r"0*([0-9]+)(?:[.,]0+)?", identifier)
     if number:
         return number[1]
+    if re.fullmatch(r"[0-9]\.[0-9]{7,}[eE]\+0[0-7]", identifier) and float(identifier).is_integer():
+        return str(int(float(identifier)))  # as NumPy and MATLAB write every number
     return loose_text(identifier)
 
 

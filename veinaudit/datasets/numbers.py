@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 
 NO_VALUE = (
-    *("", "na", "n/a", "#n/a", "<na>", "nan", "-nan", "null", "none", "missing", "?", "-", "--"),
+    *("", "na", "n/a", "#n/a", "<na>", "nan", "-nan", "null", "none", "missing", "?", "???", "-", "--"),
     *("unknown", "unspecified", "undisclosed", "declined", "refused", "no answer"),
     *("not known", "not stated", "not specified", "not reported", "not given"),
     *("prefer not to say", "prefer not to answer", "do_not_wish_to_say"),

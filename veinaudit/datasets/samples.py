@@ -29,7 +29,7 @@ MANIFEST_SYNONYMS = {
 ID_COLUMNS = {"sample": ("template_id", "template", "sample_id", "sample", "path", "file", "file_name")}
 RUN_COLUMNS = "^(certainty|failure_.*)$"  # in a run's own samples.csv,
 GRADES = ["quality", "sharpness", "contrast", "saturation", "turned", "problem"]  # as are all these together
-ROUNDED_ID = r"\d\.\d+[eE]\+\d\d"  # 1.23457E+11
+ROUNDED_ID = r"\d\.\d{1,6}[eE]\+[1-9]\d"  # 1.23457E+11
 NO_FINGERS = Note("The samples name no finger, so every pair of one subject's samples counts as genuine.")
 
 

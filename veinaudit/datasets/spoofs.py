@@ -7,12 +7,16 @@ import pandas as pd
 
 from veinaudit.datasets.numbers import NO_VALUE
 
-ATTACK_COLUMN = re.compile(r"(^|_)((is_?)?(attack|spoof|spoofed|fake)(_?(type|id|kind))?|pai|pai_species)$")
-LIVE_COLUMN = re.compile(r"(^|_)(is_?)?(bona_?fide|live|liveness)$")
-ATTACK = r"(?i)(presentation[ _-])?(attack|spoof|spoofed|fake)(/.*)?"  # as a cell, in any column
+ATTACK_COLUMN = re.compile(
+    r"(^|_)((is_?)?(attack|spoof|spoofed|fake|forgery)(_?(type|id|kind))?|pai|pai_species)$"
+)
+LIVE_COLUMN = re.compile(r"(^|_)(is_?)?(bona_?fide|live|liveness|real)$")
 BONA_FIDE = ("bonafide", "bona fide", "bona_fide", "bona-fide", "real", "live")
-NO_ATTACK = (*NO_VALUE, *BONA_FIDE, "0", "0.0", "false", "no", "n", "genuine", "licit", "zero-effort")
-NOT_LIVE = ("0", "0.0", "false", "no", "n")
+NO = ("0", "0.0", "false", "no", "n")
+NO_ATTACK = (*NO_VALUE, *BONA_FIDE, *NO, "a00", "genuine", "licit", "zero-effort")
+ATTACK = r"(presentation[ _-])?(attack|spoof|spoofed)(/.*)?"  # as a cell, in any column
+TELLING = f"(?i){ATTACK}|{'|'.join(BONA_FIDE)}"
+MAX_KINDS = 30  # a column with more values holds no kinds of presentation
 
 
 def find_spoofs(cells: pd.DataFrame) -> tuple[np.ndarray, list[str]]:
@@ -20,14 +24,24 @@ def find_spoofs(cells: pd.DataFrame) -> tuple[np.ndarray, list[str]]:
     spoofs = np.zeros(len(cells), bool)
     columns = []
     for name in cells:
-        column = cells[name]
-        if ATTACK_COLUMN.search(name):
-            marked = ~column.str.lower().isin(NO_ATTACK)
-        else:
-            marked = column.str.fullmatch(ATTACK)
-            if LIVE_COLUMN.search(name):
-                marked |= column.str.lower().isin(NOT_LIVE)
-        if marked.any() or ATTACK_COLUMN.search(name):
+        marked = _marked(name, cells[name])
+        if marked is not None:
             spoofs |= marked.to_numpy()
             columns.append(name)
     return spoofs, columns
+
+
+def _marked(name: str, column: pd.Series) -> pd.Series | None:
+    """None if the column is not about attacks."""
+    is_named = ATTACK_COLUMN.search(name) or LIVE_COLUMN.search(name)
+    if not is_named and not column.str.fullmatch(TELLING).any():
+        return None
+    words = column.str.lower()
+    if ATTACK_COLUMN.search(name):
+        return ~words.isin(NO_ATTACK)
+    marked = words.str.fullmatch(ATTACK)
+    if is_named:
+        marked |= words.isin(NO)
+    if words.isin(BONA_FIDE).any() and words.nunique() <= MAX_KINDS:  # all else is a kind of attack
+        marked |= ~words.isin((*NO_ATTACK, "impostor", "imposter", "target", "nontarget"))
+    return marked if marked.any() else None

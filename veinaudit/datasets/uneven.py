@@ -1,14 +1,19 @@
 """Rows of text with more or fewer cells than their table."""
 
+import re
+
 import pandas as pd
 
-from veinaudit.datasets.headers import Header
+from veinaudit.datasets.headers import Header, column_name
 from veinaudit.datasets.numbers import is_number
-from veinaudit.errors import Problem, in_rows, refuse
+from veinaudit.errors import InputError, Problem, describe_problems, in_rows, refuse
 
 Rows = dict[int, list[str]]  # cells by row number, from 1
 
 JUDGED_ROWS = 1000
+FREE_TEXT = re.compile(
+    r"(^|_)(name|comments?|notes?|remarks?)$"
+)  # a last column that may take in a separator
 
 
 def fit_rows(cells: pd.DataFrame, uneven: Rows) -> pd.DataFrame:
@@ -30,10 +35,17 @@ def refuse_long_rows(cells: pd.DataFrame, uneven: Rows, width: int, separator: s
     refuse(name, in_rows(rows, cause))
 
 
-def check_spaced_rows(cells: pd.DataFrame, uneven: Rows, header: Header, name: str) -> None:
-    """Spaces cannot show a blank cell, or one of several words. Either is taken to be at the row's end.
+def is_free_text(header: str) -> bool:
+    return FREE_TEXT.search(column_name(header)) is not None
 
-    That is refused if the cells would be more like their columns' others with it anywhere else.
+
+def check_uneven_rows(
+    cells: pd.DataFrame, uneven: Rows, header: Header, separator: str, name: str
+) -> list[str]:
+    """Without quotes, a cell may hold the separator, and spaces cannot show a blank one.
+
+    Either is taken to be at the row's end, and refused if the cells would be more like their columns'
+    others with it anywhere else. Gives the header, without the names of columns that stay unclear.
     """
     even = cells.head(JUDGED_ROWS)
     seen = [set(map(_kind, column)) - {""} for _, column in even.items()]
@@ -44,12 +56,17 @@ def check_spaced_rows(cells: pd.DataFrame, uneven: Rows, header: Header, name: s
 
     likenesses = [likeness(column) for column in range(header.width)]
     if header.names is not None and any(seen) and likenesses[-1] == max(likenesses):
-        return
-    advice = "put quotes round a cell that is blank or holds a space, or separate the cells by commas"
+        # Where most rows lack the last cell, one that has it may as well have two words in the cell before.
+        short = [row for row in uneven.values() if len(row) == header.width - 1]
+        is_unclear = (
+            separator == " " and len(short) > len(cells) and seen[-2] - {_kind(row[-1]) for row in short}
+        )
+        return [*header.names[:-2], "", ""] if is_unclear else header.names
+    advice = f"put quotes round a cell that is blank or holds {separator!r}"
     problems = [
         Problem(number, f"{len(row)} columns, not {header.width}; {advice}") for number, row in uneven.items()
     ]
-    refuse(name, problems)
+    raise InputError(describe_problems(name, problems))
 
 
 def _kind(cell: str) -> str:

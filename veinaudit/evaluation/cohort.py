@@ -27,18 +27,7 @@ DEFAULT_CROSSING = ("age", "gender")
 BOOKKEEPING = re.compile(
     r"(data_?|sub)?set|split|fold|partition|session|publishable|consent(ed)?|licen[cs]e|day_?diff|row|index"
 )
-SPLITS = {
-    "train",
-    "training",
-    "dev",
-    "development",
-    "val",
-    "valid",
-    "validation",
-    "test",
-    "eval",
-    "evaluation",
-}
+SPLIT = re.compile(r"train(ing)?|trn|dev(elopment)?|val(id|idation)?|te?st|eval(uation)?", re.IGNORECASE)
 
 
 class Cohort(NamedTuple):
@@ -194,8 +183,8 @@ def _cross(parts: list[pd.Series]) -> pd.Series:
 
 
 def _is_bookkeeping(name: str, groups: pd.Series) -> bool:
-    values = {label.lower() for label in groups.cat.categories} - {UNKNOWN}
-    return BOOKKEEPING.fullmatch(name) is not None or set() < values <= SPLITS
+    values = set(groups.cat.categories) - {UNKNOWN}
+    return bool(BOOKKEEPING.fullmatch(name) or (values and all(map(SPLIT.fullmatch, values))))
 
 
 def _describes_individuals(name: str, groups: pd.Series, owner: pd.Series) -> bool:

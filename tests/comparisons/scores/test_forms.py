@@ -99,6 +99,11 @@ def forms(samples, matrix, pairs):
         "lower.npz": (lambda path: np.savez(path, s=np.tril(matrix), ids=np.arange(5)), square),
         "matrix.mat": (lambda path: scipy.io.savemat(path, {"S": matrix, "note": "text", "n": 3}), square),
         "matrix.txt": (lambda path: np.savetxt(path, matrix), square),
+        "pandas-matrix.csv": (pd.DataFrame(matrix).to_csv, square),
+        "german-matrix.csv": (text(pd.DataFrame(matrix), header=False, sep=";", decimal=","), square),
+        "named-triangle.csv": (pd.DataFrame(np.triu(matrix), paths, paths).to_csv, from_paths),
+        "r.txt": (text(pairs.set_axis(pairs.index + 1), sep=" ", index=True, index_label=False), {}),
+        "takes.csv": (text(both_ways.rename(columns=lambda name: name.replace("sample", "session"))), {}),
         "named-matrix.csv": (pd.DataFrame(matrix, paths, paths).to_csv, from_paths),
     }
 
@@ -161,6 +166,15 @@ def bare_forms(folder):
     np.savetxt(folder / "genuine.txt", GENUINE)
     IMPOSTOR.to_csv(folder / "impostor.txt", index=False, header=False, sep=";", decimal=",")
     yield folder / "genuine.txt", {"impostors": folder / "impostor.txt"}
+    pd.Series(GENUINE.to_numpy()).to_csv(folder / "series.csv", index=False)
+    np.savetxt(folder / "row.csv", IMPOSTOR.to_numpy()[None], delimiter=",")
+    yield folder / "series.csv", {"impostors": folder / "row.csv"}
+    yield (
+        pd.DataFrame(
+            {"Genuine": GENUINE.reset_index(drop=True), "Impostor": IMPOSTOR.reset_index(drop=True)}
+        ),
+        {},
+    )
     yield GENUINE.to_numpy(), {"impostors": IMPOSTOR.to_numpy()}
     scipy.io.savemat(folder / "both.mat", {"positives": GENUINE.to_numpy(), "negatives": IMPOSTOR.to_numpy()})
     yield folder / "both.mat", {}

@@ -30,6 +30,7 @@ def with_ids(form):
         ("{subject}_{finger}", {}),
         ("s{subject}-{finger}_index", {}),
         ("{subject}{finger}", {}),
+        ("{finger}_{subject}", {}),
         ("data/{subject}_{finger}/{sample}.png", {"subject_part": 2}),
         ("data/{subject}_{finger}/{sample}.png", {"subject_part": -2}),
     ],
@@ -128,13 +129,66 @@ def test_zeros_for_the_pairs_that_were_not_compared(shift):
 
 def test_repeats_that_disagree():
     table = pd.concat([PAIRS.assign(system="a"), PAIRS.assign(system="b", score=PAIRS.score / 2)])
-    kept, methods = advised(table, "repeats a pair")
+    kept, methods = advised(table, "same pairs for each value")
     assert headline(table, **kept)[:2] == (96, 2016)
     assert list(read(table, **methods).trials) == ["a", "b"] and headline(table, **methods) == RIGHT
 
 
+def test_a_repeat_that_disagrees():
+    [kept] = advised(pd.concat([PAIRS, PAIRS[:1].assign(score=0.5)]), "repeats a pair.*row 1129")
+    assert kept == {"keep_repeats": True}
+
+
+def test_matchers_in_a_list_without_samples():
+    for column, scale in (("Model", 0), ("run", 10)):
+        table = pd.concat(
+            [PEOPLE_ONLY.assign(**{column: 1}), PEOPLE_ONLY.assign(**{column: 2}, score=PAIRS.score + scale)]
+        )
+        assert headline(table, **advised(table, "same pairs")[1]) == BY_SUBJECTS
+
+
+def test_fingers_that_only_the_names_tell():
+    table = with_ids("./{subject}/{finger}_{sample}.png")
+    fingers, unlabelled = advised(table, "the part 'L'", subject_part=1)
+    assert (headline(table, **fingers), headline(table, **unlabelled)) == (RIGHT, BY_SUBJECTS)
+
+
+def test_a_second_code_and_a_column_of_status():
+    pairs = PAIRS.assign(score=(PAIRS.score + 3).clip(lower=0.01))
+    first, second = (pairs.index % 50 == place for place in (3, 4))
+    table = pairs.assign(score=pairs.score.mask(first, -1).mask(second, -2))
+    assert advised(table, "exactly -1", failed_score=[-2])[0] == {"failed_score": ["-1"]}
+    table = pairs.assign(score=pairs.score.mask(first, 0), returnCode=first * 7)
+    assert headline(table, **advised(table, "exactly 0")[0]) == rates_of(pairs[~first])
+
+
+@pytest.mark.parametrize(
+    "layout",
+    ["row reference probe same score", "reference probe same whole seconds", "reference probe same score"],
+)
+def test_the_guess_at_columns_goes_by_their_values(layout, tmp_path):
+    pairs = PAIRS.assign(score=(5 * PAIRS.score + 30).round())
+    table = with_ids("{subject}").assign(
+        row=PAIRS.index,
+        same=np.where(GENUINE, "same", "diff"),
+        score=pairs.score,
+        whole=pairs.score.astype(int),
+        seconds=PAIRS.index % 17 / 7,
+    )
+    table[layout.split()].to_csv(tmp_path / "trials", sep=" ", header=False, index=False)
+    assert headline(tmp_path / "trials", **advised(tmp_path / "trials", "no header")[0]) == rates_of(pairs)
+
+
+def test_two_spellings_of_one_subject():
+    table = PAIRS.assign(
+        probe_subject=PAIRS.probe_subject.mask(PAIRS.probe_sample == "3", PAIRS.probe_subject.str[1:])
+    )
+    assert read(table, **advised(table, "001 and 01 score as one")[0]).trials
+
+
 def test_many_wrong_labels():
-    table = PAIRS.assign(label=~GENUINE)
+    assert headline(PEOPLE_ONLY.assign(label=1 - GENUINE)) == RIGHT  # 0 for genuine
+    table = PAIRS.assign(label=GENUINE ^ (PAIRS.index % 50 == 0))
     [advice] = advised(table, "contradicts")
     assert headline(table, **advice) == RIGHT
 
@@ -148,6 +202,10 @@ def test_a_square_matrix_of_probes_against_a_gallery():
         with pytest.raises(InputError, match=r"diagonal.*--probe-samples"):
             read(matrix, samples=samples)
         assert headline(matrix, samples=samples, probe_samples=samples) == rates(matrix[same], matrix[~same])
+    assert (
+        headline(MATRIX, samples=SAMPLES[["subject", "finger"]], probe_samples=SAMPLES[["subject", "finger"]])
+        == RIGHT
+    )
     named = samples.assign(path=[f"{row}.png" for row in samples.index])
     others = same & ~np.eye(24, dtype=bool)
     assert headline(matrix, samples=named, probe_samples=named) == rates(matrix[others], matrix[~same])

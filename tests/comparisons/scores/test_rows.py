@@ -85,6 +85,8 @@ def test_samples_numbered_on_each_side_are_not_taken_for_one(each, tmp_path):
         {"key": ("Spoof", "bonafide")},
         {"label": ("attack", "bona fide")},
         {"probe_live": (0, 1)},
+        {"probe_type": ("morph", "bonafide")},
+        {"attack_id": ("A07", "A00")},
     ],
     ids=str,
 )

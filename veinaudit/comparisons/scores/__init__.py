@@ -1,21 +1,19 @@
 """Anybody's scores, read as trials.
 
-A list goes through `layouts` (a file to a table), `columns` (what each column means), `sides` (who is
-compared) and `rows` (which rows count, and as what). A matrix goes through `arrays` and `grids`.
+A list goes through `layouts` (a row for each pair), `columns` (what each column means), `sides`
+(who is compared), `doubts` (what to refuse) and `rows` (which rows count).
+A matrix goes through `arrays` and `grids`.
 """
 
 from collections.abc import Sequence
 
-import numpy as np
-
 from veinaudit.comparisons.scores.arrays import is_array, read_arrays, vectors_as_table
+from veinaudit.comparisons.scores.columns import expected_header
 from veinaudit.comparisons.scores.formats import Inputs, ScoreFile, ScoreFormat
 from veinaudit.comparisons.scores.grids import read_matrices
-from veinaudit.comparisons.scores.layouts import is_bare_matrix, read_list
+from veinaudit.comparisons.scores.layouts import as_list, as_matrix
 from veinaudit.comparisons.scores.lists import list_trials
-from veinaudit.datasets.numbers import parse_numbers
-from veinaudit.datasets.tables import Source, Table
-from veinaudit.errors import Problem, refuse
+from veinaudit.datasets.tables import read_table
 
 __all__ = ["Inputs", "ScoreFile", "ScoreFormat", "read_scores"]
 
@@ -40,24 +38,13 @@ def read_scores(inputs: Inputs, format: ScoreFormat | None = None, keep: Sequenc
     format = format or ScoreFormat()
     if is_array(inputs.scores):
         arrays, layout = read_arrays(inputs.scores, format.score)
-        if any(len(array.shape) == 2 for array in arrays.values()):
-            return read_matrices(
-                {name: each.source for name, each in arrays.items()}, layout, inputs, format, keep
-            )
-    tables = [_table(source, format) for source in (inputs.scores, inputs.impostors) if source is not None]
-    if inputs.samples is not None and is_bare_matrix(tables[0]):
-        return read_matrices({"scores": _as_matrix(tables[0])}, tables[0].layout, inputs, format, keep)
-    return list_trials(tables, inputs, format, keep)
-
-
-def _table(source: Source | np.ndarray, format: ScoreFormat) -> Table:
-    if is_array(source):
-        return vectors_as_table(source)
-    return read_list(source, format)
-
-
-def _as_matrix(table: Table) -> np.ndarray:
-    numbers = parse_numbers(table.cells.stack())
-    rows = table.cells.index.repeat(table.cells.shape[1])[numbers.unreadable].unique()
-    refuse(table.name, [Problem(row, "a cell is not a number") for row in rows])
-    return numbers.values.reshape(table.cells.shape)
+        if matrices := {name: each.source for name, each in arrays.items() if len(each.shape) == 2}:
+            return read_matrices(matrices, layout, inputs, format, keep)
+    tables = [
+        vectors_as_table(source) if is_array(source) else read_table(source, expected_header(format))
+        for source in (inputs.scores, inputs.impostors)
+        if source is not None
+    ]
+    if inputs.samples is not None and (matrix := as_matrix(tables[0])) is not None:
+        return read_matrices({"scores": matrix}, tables[0].layout, inputs, format, keep)
+    return list_trials([as_list(table, format) for table in tables], inputs, format, keep)

@@ -53,10 +53,9 @@ def vectors_as_table(source: Source | np.ndarray) -> Table:
     """One vector of scores, a genuine and an impostor vector, or a vector for each column of a list."""
     arrays, layout = _load(source)
     vectors = {name: open_array(each.source).ravel() for name, each in arrays.items() if len(each.shape) == 1}
-    kinds = {name: kind for name in vectors for kind in KINDS if name.lower().startswith(KINDS[kind])}
     if len(vectors) == 1:
         frame = pd.DataFrame({"score": next(iter(vectors.values()))})
-    elif sorted(kinds.values()) == sorted(KINDS):
+    elif kinds := kinds_of_vectors(list(vectors), alone=False):
         frame = pd.concat(
             pd.DataFrame({"label": kind, "score": vectors[name]}) for name, kind in kinds.items()
         )
@@ -70,6 +69,13 @@ def vectors_as_table(source: Source | np.ndarray) -> Table:
         )
     table = read_table(frame.astype({"score": "str"}).fillna("nan") if list(frame) == ["score"] else frame)
     return replace(table, name=table_name(source), layout=layout)
+
+
+def kinds_of_vectors(names: list[str], alone: bool = True) -> dict[str, str]:
+    """The kind of each of two, if one is named as genuine and one as impostor. `alone` allows no others."""
+    kinds = {name: kind for name in names for kind in KINDS if name.lower().startswith(KINDS[kind])}
+    is_pair = sorted(kinds.values()) == sorted(KINDS) and (len(names) == 2 or not alone)
+    return kinds if is_pair else {}
 
 
 def _load(source: Source | np.ndarray) -> tuple[dict[str, Array], str]:

@@ -24,6 +24,13 @@ FIELDS = {
     "sample": (
         "sample",
         "sample_id",
+        "image_id",
+        "filename",
+        "*_path",
+        "*_file",
+        "img",
+        "utt",
+        "utterance",
         "image",
         "path",
         "file",

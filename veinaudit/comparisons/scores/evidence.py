@@ -1,10 +1,13 @@
 """What the scores themselves say about a way of reading them. It is used to refuse, or is reported."""
 
 import numpy as np
+import pandas as pd
 
 from veinaudit.comparisons.pairs import Chunk
+from veinaudit.comparisons.scores.formats import NONE, ScoreFormat
+from veinaudit.errors import InputError
 
-# These are rules of thumb, and tests/comparisons/test_evidence.py holds them to ordinary scores.
+# These are rules of thumb, and a property test holds them to ordinary scores.
 FEW = 3  # scores, below which nothing is concluded
 COMPARED = 20_000  # scores of one kind that are ranked
 USEFUL = 0.75  # how often a matcher must put a genuine pair above an impostor, to be worth asking
@@ -95,10 +98,35 @@ def _fills_whole_rows(pairs: Chunk, tied: np.ndarray) -> bool:
     return bool(is_dense and scored.sum() >= MANY_VALUES and tied[scored].mean() < RARE * tied.mean())
 
 
-def code_advice(name: str, code: float, scores: np.ndarray) -> str:
-    shown = f"{code:.17g}" if code == round(code) else repr(code)
-    return (
-        f"{np.mean(scores == code):.3%} of the scores in {name} are exactly {shown}, unlike the rest.\n"
-        f"  If it stands for a comparison that failed or was not made, add --failed-score {shown}\n"
-        "  If it is a score, add --failed-score none"
-    )
+def _marked_by_a_status(scores: np.ndarray, columns: pd.DataFrame) -> float | None:
+    """A score, if it is that of just the rows in which a column leaves its usual value."""
+    for _, cells in columns.items():
+        codes, _ = pd.factorize(cells)
+        unusual = codes != np.bincount(codes, minlength=1).argmax()
+        theirs = scores[unusual & np.isfinite(scores)]
+        if (
+            FEW <= len(theirs) < len(scores) / 2
+            and np.count_nonzero(scores == theirs[0]) == len(theirs)
+            and not np.ptp(theirs)
+        ):
+            return float(theirs[0])
+    return None
+
+
+def refuse_failure_code(
+    pairs: Chunk, name: str, format: ScoreFormat, columns: pd.DataFrame | None = None
+) -> None:
+    """`columns` are a list's further ones, by the same rows."""
+    if NONE in format.failed_score:
+        return
+    code = find_failure_code(pairs, format.distances)
+    if code is None and columns is not None:
+        code = _marked_by_a_status(pairs.score, columns)
+    if code is not None:
+        shown = f"{code:.17g}" if code == round(code) else repr(code)
+        share = np.mean(pairs.score == code)
+        raise InputError(
+            f"{share:.3%} of the scores in {name} are exactly {shown}, unlike the rest.\n"
+            f"  If it stands for a comparison that failed or was not made, add --failed-score {shown}\n"
+            "  If it is a score, add --failed-score none"
+        )

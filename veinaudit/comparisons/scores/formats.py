@@ -45,12 +45,14 @@ class ScoreFormat(Frozen):
         A regular expression that finds the person in a path or an identifier, by its group `subject` or
         else its first group. It may have a group `finger`; other named groups become attributes. It
         overrides `subject_part`.
+    finger_pattern : str, optional
+        A regular expression whose first group finds the finger in a sample's name.
     columns : str or sequence of str, optional
         The names of the columns, for a file with no header.
     distances : bool, default False
         Whether a lower score means more alike.
     failed_score : float, str or a sequence of them, optional
-        The scores or words that stand for a failed comparison. With `none`, every number is a score.
+        The scores or words that stand for a failed comparison. With `none`, every other number is a score.
     decimal : {"point", "comma"}, optional
         The scores' decimal mark. The other one then marks thousands.
     keep_repeats : bool, default False
@@ -69,6 +71,7 @@ class ScoreFormat(Frozen):
     probe_finger: Columns = ()
     subject_part: int | None = None
     subject_pattern: str | None = None
+    finger_pattern: str | None = None
     columns: Columns = ()
     distances: bool = False
     failed_score: Annotated[tuple[str, ...], BeforeValidator(_as_texts)] = ()

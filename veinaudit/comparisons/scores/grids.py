@@ -10,7 +10,7 @@ import pandas as pd
 from veinaudit.comparisons.matrices import Matrix, open_array
 from veinaudit.comparisons.pairs import Direction, Split
 from veinaudit.comparisons.scores.accounts import Account
-from veinaudit.comparisons.scores.evidence import FEW, code_advice, find_failure_code, look_genuine
+from veinaudit.comparisons.scores.evidence import FEW, look_genuine, refuse_failure_code
 from veinaudit.comparisons.scores.formats import Inputs, ScoreFile, ScoreFormat
 from veinaudit.comparisons.scores.identifiers import refuse_finger_ids, split_subjects
 from veinaudit.comparisons.trials import finger_numbers, matrix_trials
@@ -21,7 +21,7 @@ from veinaudit.datasets.tables import table_name
 from veinaudit.errors import InputError, refuse
 from veinaudit.outcomes import Note, Topic
 
-MATRIX_OPTIONS = {"distances", "failed_score", "score", "subject_part", "subject_pattern"}
+MATRIX_OPTIONS = {"distances", "failed_score", "score", "subject_part", "subject_pattern", "finger_pattern"}
 FORMS = {
     Direction.UPPER: "Each pair counts once, from the upper triangle.",
     Direction.LOWER: "Each pair counts once, from the lower triangle.",
@@ -48,6 +48,8 @@ def read_matrices(
     listings = [read_sample_list(table) for table in tables]
     for table, listing in zip(tables, listings, strict=True):
         refuse(table_name(table), listing.problems)
+    if _is_one_set(listings, sources):
+        del listings[1]
     name = " and ".join(dict.fromkeys(map(table_name, tables)))
     listed, rows, columns, spoofs = _samples(listings, name, format)
     people, varying, problems = collected = listed_attributes(listed, keep)
@@ -75,6 +77,14 @@ def read_matrices(
         notes.append(NO_FINGERS)
     synthetic = any(listing.synthetic for listing in listings)
     return ScoreFile(trials, people.table, notes + people.notes, accounts, synthetic)
+
+
+def _is_one_set(listings: list[Listing], sources: dict[str, np.ndarray | Path]) -> bool:
+    """Two tables that are alike name the same samples if the scores are symmetric."""
+    if len(listings) < 2 or not listings[0].table.equals(listings[1].table):
+        return False
+    size = len(listings[0].table)
+    return all(Matrix.square(source, size).direction().symmetric for source in sources.values())
 
 
 def _samples(
@@ -142,8 +152,7 @@ def _split(matrix: Matrix, finger: np.ndarray, spoofs: np.ndarray, is_square: bo
 
 def _check_scores(matrix: Matrix, split: Split, name: str, format: ScoreFormat, is_square: bool) -> None:
     pairs = matrix.survey(split)
-    if not format.failed_score and (code := find_failure_code(pairs, format.distances)) is not None:
-        raise InputError(code_advice(name, code, pairs.score))
+    refuse_failure_code(pairs, name, format)
     if not is_square or split.direction.symmetric:
         return
     sign = -1.0 if format.distances else 1.0

@@ -23,6 +23,7 @@ FINGER_IDS = (
     r"(?P<subject>[^/]*\d)[-_/](?P<finger>[^-_/]+)",
     r"(?P<subject>[^-_/]*\d)[-_/](?P<finger>[^/]+)",
     r"(?P<subject>[^/]*\d)(?P<finger>[LRlr]\d?)",
+    r"(?P<finger>[LRlr]\d?|[Ll]eft|[Rr]ight)[-_](?P<subject>[^/]*\d)",
 )
 MAX_FINGERS = 10
 MIN_HOLDERS = 3  # fewer may as well be sites or batches, whose people are numbered
@@ -30,14 +31,18 @@ MIN_HOLDERS = 3  # fewer may as well be sites or batches, whose people are numbe
 
 def split_subjects(samples: pd.DataFrame, format: ScoreFormat) -> pd.DataFrame:
     """With `subject` cut as the user says. The whole names the `sample`, unless something else does."""
-    if format.subject_part is None and format.subject_pattern is None:
-        return samples
-    paths = samples["subject"].str.replace("\\", "/")
-    labels = _labels(paths, format)
-    nameless = labels["subject"] == ""
-    if nameless.any():
-        raise InputError(f"The subject's part or pattern finds no person in {paths[nameless].iloc[0]!r}.")
-    return samples.assign(**{"sample": samples.get("sample", paths), **dict(labels.items())})
+    if format.subject_part is not None or format.subject_pattern is not None:
+        paths = samples["subject"].str.replace("\\", "/").str.removeprefix("./")
+        labels = _labels(paths, format)
+        nameless = labels["subject"] == ""
+        if nameless.any():
+            raise InputError(f"The subject's part or pattern finds no person in {paths[nameless].iloc[0]!r}.")
+        samples = samples.assign(**{"sample": samples.get("sample", paths), **dict(labels.items())})
+    if format.finger_pattern is not None:
+        if "sample" not in samples:
+            raise InputError("--finger-pattern needs names of samples, in a column or in paths.")
+        samples = samples.assign(finger=_extract(samples["sample"], format.finger_pattern).iloc[:, 0])
+    return samples
 
 
 def _labels(paths: pd.Series, format: ScoreFormat) -> pd.DataFrame:
@@ -57,7 +62,7 @@ def _extract(paths: pd.Series, pattern: str) -> pd.DataFrame:
         codes, distinct = pd.factorize(paths)
         return distinct.str.extract(re.compile(pattern)).fillna("").iloc[codes].set_axis(paths.index)
     except (re.error, ValueError) as error:
-        raise InputError(f"The subject pattern must be a regular expression with a group: {error}") from None
+        raise InputError(f"A pattern must be a regular expression with a group: {error}") from None
 
 
 def _in_part(pattern: str, part: int | None) -> str:

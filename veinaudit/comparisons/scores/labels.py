@@ -20,14 +20,19 @@ def label_meaning(cell: str) -> bool | None:
 
 
 def parse_labels(cells: pd.Series, same_person: np.ndarray | None, name: str) -> np.ndarray:
-    """Which rows are labelled genuine. Of two other words, the one that different people have is not."""
+    """Which rows are labelled genuine. Of any two words, the one that all different people have is not."""
     meanings = {cell: label_meaning(cell) for cell in cells.unique()}
-    if None in meanings.values() and (by_people := split_by_people(cells, same_person)) is not None:
+    if (by_people := split_by_people(cells, same_person)) is not None:
         return by_people
     unknown = cells[cells.isin([cell for cell, meaning in meanings.items() if meaning is None])]
     cause = "is neither genuine (1) nor impostor (0); name another column with --label, or give --label none"
     refuse(name, [Problem(row, f"the label {cell!r} {cause}") for row, cell in unknown.items()])
     return cells.isin([cell for cell, meaning in meanings.items() if meaning]).to_numpy()
+
+
+def is_inverted(cells: pd.Series, genuine: np.ndarray) -> bool:
+    """Whether the genuine rows were found to be those with a word for no."""
+    return bool(genuine.any()) and label_meaning(cells.iloc[genuine.argmax()]) is False
 
 
 def split_by_people(cells: pd.Series, same_person: np.ndarray | None) -> np.ndarray | None:

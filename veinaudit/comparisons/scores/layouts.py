@@ -1,115 +1,104 @@
-"""From a file to a list with a row for each comparison, and a name for each column.
-
-A new layout of list gets a branch in `read_list`.
-"""
+"""From a table to a list with a row for each comparison, or to a matrix. A new layout gets a branch here."""
 
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 
-from veinaudit.comparisons.scores.columns import expected_header, has_usual_names
+from veinaudit.comparisons.pairs import Direction, direction_of_matrix
+from veinaudit.comparisons.scores.arrays import kinds_of_vectors
+from veinaudit.comparisons.scores.columns import has_usual_names
 from veinaudit.comparisons.scores.formats import ScoreFormat
-from veinaudit.comparisons.scores.labels import label_meaning
-from veinaudit.datasets.numbers import is_number
-from veinaudit.datasets.tables import Source, Table, read_table
-from veinaudit.errors import InputError
-
-BOB_COLUMNS = {
-    4: ("reference_subject", "probe_subject", "probe_key", "score"),
-    5: ("reference_subject", "reference_key", "probe_subject", "probe_key", "score"),
-}
-GLIMPSE = 10_000  # evenly spaced rows, from which a column's kind is judged
+from veinaudit.comparisons.scores.guesses import BOB_COLUMNS, bob_columns, glimpse, kind
+from veinaudit.datasets.numbers import is_number, parse_numbers
+from veinaudit.datasets.tables import Table
+from veinaudit.errors import Problem, refuse
 
 
-def read_list(source: Source, format: ScoreFormat) -> Table:
+def as_list(table: Table, format: ScoreFormat) -> Table:
     """Its columns are still without names if nothing tells what they are."""
-    table = read_table(source, expected_header(format))
-    if table.has_header:
-        return _unstacked(table) if _is_labelled_matrix(table, format) else table
-    names = ("score",) if table.cells.shape[1] == 1 else _bob_columns(table)
-    if not names:
-        return table
-    named = table.renamed(dict(zip(table.cells, names, strict=True)))
-    layout = table.layout + (", as bob writes it" if len(names) > 1 else "")
-    return replace(named, layout=layout, has_header=True)
-
-
-def require_header(table: Table) -> None:
-    if table.has_header:
-        return
-    sides = iter(("reference", "probe"))
-    kinds = [_kind(cells) for _, cells in _glimpse(table).items()]
-    guess = []
-    for number, kind in enumerate(kinds, 1):
-        name = next(sides, "") if kind == "name" else kind
-        guess.append(name if name and name not in guess else f"other{number}")
-    raise InputError(
-        f"{table.name} has no header. Name its columns in their order, as in --columns {','.join(guess)}. "
-        "If it is a matrix, give --samples."
-    )
-
-
-def is_bare_matrix(table: Table) -> bool:
-    """Whether a table holds nothing but scores."""
     cells = table.cells
-    if table.has_header or cells.shape[1] < 2:
-        return False
-    return len({_kind(column) for _, column in _glimpse(table).items()}) == 1 or cells.shape[1] > max(
-        BOB_COLUMNS
-    )
+    if format.columns or format.score or format.reference:
+        return table
+    if kinds := kinds_of_vectors(list(cells)):
+        by_kind = [
+            pd.DataFrame({"label": label, "score": cells[name]}, dtype="str") for name, label in kinds.items()
+        ]
+        return _relaid(table, pd.concat(by_kind).query("score != ''"), "with a column for each kind")
+    if cells.shape[1] == 1:
+        return _one_column(table)
+    if table.has_header:
+        return _unstacked(table) if _has_corner(table) and _is_all_numbers(table) else table
+    if len(cells) == 1 and _is_all_numbers(table):
+        return _relaid(table, pd.DataFrame({"score": cells.stack().droplevel(1)}), "all in one row")
+    if names := bob_columns(table):
+        named = table.renamed(dict(zip(cells, names, strict=True)))
+        return replace(named, layout=f"{table.layout}, as bob writes it", has_header=True)
+    return table
 
 
-def _glimpse(table: Table) -> pd.DataFrame:
-    return table.cells.iloc[:: len(table.cells) // GLIMPSE + 1]
+def as_matrix(table: Table) -> np.ndarray | None:
+    """Its numbers, if it holds nothing but scores. pandas and R add a count of the rows and columns."""
+    cells = table.cells
+    if cells.shape[1] < 2:
+        return None
+    if table.has_header:
+        counts = [
+            [f"{prefix}{start + place}" for place in range(cells.shape[1])]
+            for prefix in ("", "v")
+            for start in (0, 1)
+        ]
+        if list(cells) not in counts:
+            return None
+    elif list(cells.iloc[0]) == [str(place) for place in range(cells.shape[1])]:
+        return _numbers(table)[1:]
+    elif (
+        cells.shape[1] <= max(BOB_COLUMNS) and len({kind(column) for _, column in glimpse(table).items()}) > 1
+    ):
+        return None
+    return _numbers(table)
 
 
-def _kind(cells: pd.Series) -> str:
-    """`label`, `score` or `name`. Whole numbers may be any of them, and are taken for names."""
-    values = cells.unique()
-    meanings = set(map(label_meaning, values))
-    if len(values) <= 3 and {True, False} <= meanings:
-        return "label"
-    numbers = [value for value in values if is_number(value)]
-    if 2 * len(numbers) > len(values) and not all(value.isdigit() for value in numbers):
-        return "score"
-    return "name"
+def _numbers(table: Table) -> np.ndarray:
+    numbers = parse_numbers(table.cells.stack())
+    rows = table.cells.index.repeat(table.cells.shape[1])[numbers.unreadable].unique()
+    refuse(table.name, [Problem(row, "a cell is not a number") for row in rows])
+    return numbers.values.reshape(table.cells.shape)
 
 
-def _bob_columns(table: Table) -> tuple[str, ...]:
-    """bob's names, if the values bear them out: two columns of the same subjects, no labels, and a score."""
-    names = BOB_COLUMNS.get(table.cells.shape[1], ())
-    if not names or not ("spaces" in table.layout or "tabs" in table.layout):
-        return ()
-    cells = table.cells.set_axis(names, axis=1)
-    kinds = {name: _kind(column) for name, column in _glimpse(table).set_axis(names, axis=1).items()}
-    references, probes = (set(cells[f"{side}_subject"].unique()) for side in ("reference", "probe"))
-    if references == probes:  # even if they are called 0 and 1
-        kinds["reference_subject"] = kinds["probe_subject"] = "name"
-    has_scores = kinds.pop("score") == "score" or all(map(is_number, cells["score"].head(GLIMPSE)))
-    numbers_its_rows = len(references) == len(cells)
-    fits = has_scores and set(kinds.values()) == {"name"} and references & probes and not numbers_its_rows
-    return names if fits else ()
+def _one_column(table: Table) -> Table:
+    """pandas heads a column of scores with a 0, which is then the only whole number in it."""
+    [(name, cells)] = table.cells.items()
+    named = replace(table.renamed({name: "score"}), has_header=True)
+    if not table.has_header and cells.iloc[0] == "0" and cells.str.isdigit().sum() == 1 < len(cells):
+        return replace(named, cells=named.cells.iloc[1:], layout="text in one column, with the header 0")
+    return named
 
 
-def _is_labelled_matrix(table: Table, format: ScoreFormat) -> bool:
-    """Its rows and columns have names, with nothing in the corner, and its cells are numbers."""
-    if list(table.unnamed) != ["column 1"] or format.reference or format.score or has_usual_names(table):
-        return False
+def _has_corner(table: Table) -> bool:
+    """Whether its rows have names as its columns do, with nothing in the corner."""
+    return list(table.unnamed) == ["column 1"] and not has_usual_names(table)
+
+
+def _is_all_numbers(table: Table) -> bool:
     return all(is_number(cell) or not cell for cell in table.cells.iloc[0])
 
 
 def _unstacked(matrix: Table) -> Table:
-    cells = matrix.cells
-    rows, columns = cells.shape
+    references, probes = matrix.unnamed["column 1"].to_numpy(), np.array(list(matrix.headers.values()))
+    rows, columns = np.indices(matrix.cells.shape).reshape(2, -1)
     listed = pd.DataFrame(
-        {
-            "reference": matrix.unnamed["column 1"].repeat(columns).to_numpy(),
-            "probe": list(matrix.headers.values()) * rows,
-            "score": cells.stack().to_numpy(),
-        },
-        index=cells.index.repeat(columns),
+        {"reference": references[rows], "probe": probes[columns], "score": matrix.cells.stack().to_numpy()},
+        index=matrix.cells.index[rows],
         dtype="str",
     )
-    headers = {"reference": "the rows' names", "probe": "the columns' names", "score": "the cells"}
-    layout = f"a {rows:,} by {columns:,} matrix in {matrix.layout}, taken as a list"
-    return Table(matrix.name, listed, headers, listed[[]], layout, has_header=True)
+    form = f"a {len(references):,} by {len(probes):,} matrix"
+    if list(references) == list(probes) and (direction := direction_of_matrix(_numbers(matrix))).symmetric:
+        listed = listed[rows <= columns if direction is Direction.UPPER else rows >= columns]
+        form = f"the {direction.value} triangle of {form}"
+    return _relaid(matrix, listed, f"from {form}")
+
+
+def _relaid(table: Table, cells: pd.DataFrame, how: str) -> Table:
+    """The names of the old columns may be people's, so they are not kept."""
+    return Table(table.name, cells, {name: name for name in cells}, cells[[]], f"{table.layout}, {how}", True)

@@ -10,11 +10,16 @@ from veinaudit.comparisons.pairs import Chunk, Direction, direction_of_list
 from veinaudit.comparisons.scores import rows as judge
 from veinaudit.comparisons.scores.accounts import Account
 from veinaudit.comparisons.scores.columns import Meaning, find_meaning, side_cells
-from veinaudit.comparisons.scores.evidence import code_advice, find_failure_code
+from veinaudit.comparisons.scores.doubts import (
+    refuse_hidden_fingers,
+    refuse_hidden_methods,
+    refuse_two_spellings,
+)
+from veinaudit.comparisons.scores.evidence import refuse_failure_code
 from veinaudit.comparisons.scores.formats import NONE, Inputs, ScoreFile, ScoreFormat
+from veinaudit.comparisons.scores.guesses import require_header
 from veinaudit.comparisons.scores.identifiers import refuse_finger_ids
-from veinaudit.comparisons.scores.labels import parse_labels
-from veinaudit.comparisons.scores.layouts import require_header
+from veinaudit.comparisons.scores.labels import is_inverted, parse_labels
 from veinaudit.comparisons.scores.sides import Sides, find_sides
 from veinaudit.comparisons.scores.values import Values, read_values
 from veinaudit.comparisons.trials import Trials, listed_trials
@@ -32,6 +37,9 @@ NUMBERED_APART = Note(
 )
 NOT_SAMPLES = Note(
     "Pairs of names recur with other scores, so the names are not single samples.", Topic.READING
+)
+INVERTED = Note(
+    "The label is read the other way round, since all different people have its yes.", Topic.READING
 )
 DIRECTIONS = {
     True: Note("Each pair is listed one way round, and stands for both directions.", Topic.READING),
@@ -55,7 +63,7 @@ def list_trials(tables: list[Table], inputs: Inputs, format: ScoreFormat, keep: 
     for table in tables:
         require_header(table)
     meaning = find_meaning(tables[0], format)
-    values = read_values(tables, meaning, format)
+    values = read_values(tables, meaning, format, keep)
     if not meaning.has_people:
         return _without_people(tables, values, inputs, format)
 
@@ -68,10 +76,8 @@ def list_trials(tables: list[Table], inputs: Inputs, format: ScoreFormat, keep: 
         accounts[method.name] = account._replace(total=method.rows, spoofs=account.spoofs + method.spoofs)
         notes += said
 
-    roles = values.roles | _side_roles(meaning, judged)
-    of_samples = dict.fromkeys(sides.people.table, "of the person") | dict.fromkeys(
-        sides.columns, "of the sample"
-    )
+    roles = _side_roles(meaning, judged) | values.roles
+    of_samples = _attribute_roles(sides)
     notes = [
         *_readings(tables, roles),
         *(note for each in sides.listings for note in [*each.reading("Samples", of_samples), *each.notes]),
@@ -104,7 +110,7 @@ def _without_people(tables: list[Table], values: Values, inputs: Inputs, format:
     trials, accounts = {}, {}
     for method, rows, scores in values.by_method():
         pairs = Chunk(np.zeros(len(genuine), int), (~genuine).astype(int), scores, genuine).take(rows)
-        _refuse_failure_code(pairs, values.name, format)
+        refuse_failure_code(pairs, values.name, format, values.others[rows])
         found = listed_trials(stand_ins, pairs, has_samples=False, distances=format.distances)
         trials[method.name] = replace(found, has_people=False)
         accounts[method.name] = Account(method.rows, "row", spoofs=method.spoofs)
@@ -122,20 +128,20 @@ def _judge(sides: Sides, values: Values, meaning: Meaning, format: ScoreFormat) 
     first_scores = next(iter(values.scores.values()))
     similarity = -first_scores if format.distances else first_scores
     refuse_finger_ids(sides.samples, format, name)
+    if not meaning.method and not format.keep_repeats:
+        refuse_hidden_methods(sides, values.others, similarity, name)
     contradictory = np.zeros(len(similarity), bool)
     if values.labels is not None:
         genuine = parse_labels(values.labels, sides.same("subject"), name)
+        if is_inverted(values.labels, genuine):
+            notes.append(INVERTED)
         contradictory = judge.find_contradictions(genuine, sides, values.cells.index, name)
     else:
-        genuine = judge.same_finger(sides)
+        genuine = sides.same_finger()
         judge.refuse_sample_names(sides, name)
         if format.label != NONE:
-            fields = list(meaning.sides.values())
-            listed = [column for column in sides.columns if all(column in side for side in fields)]
-            fingers = {
-                column: [side.get("finger", []) + side[column] for side in fields] for column in listed
-            }
-            judge.refuse_hidden_fingers(sides, values.others, fingers, similarity, name)
+            refuse_two_spellings(sides, similarity, name)
+            refuse_hidden_fingers(sides, values.others, meaning, similarity, name)
         if "finger" not in sides.samples:
             notes.append(BY_SUBJECTS)
 
@@ -151,6 +157,10 @@ def _judge(sides: Sides, values: Values, meaning: Meaning, format: ScoreFormat) 
     return _Judged(sides, genuine, contradictory, named, values.cells[[*values.others, *one_sided]]), notes
 
 
+def _attribute_roles(sides: Sides) -> dict[str, str]:
+    return dict.fromkeys(sides.people.table, "of the person") | dict.fromkeys(sides.columns, "of the sample")
+
+
 def _side_roles(meaning: Meaning, judged: _Judged) -> dict[str, str]:
     sides = judged.sides
     roles = dict.fromkeys(judged.pair_columns, "kept with the pair, but not audited")
@@ -158,9 +168,7 @@ def _side_roles(meaning: Meaning, judged: _Judged) -> dict[str, str]:
         labels = {"subject": side, "finger": f"{side}'s finger", "sample": f"{side}'s sample"}
         if "hand" not in sides.people.table and "hand" not in [*sides.columns, *sides.of_pairs]:
             labels["hand"] = labels["finger"]
-        labels |= dict.fromkeys(sides.people.table, "of the person") | dict.fromkeys(
-            sides.columns, "of the sample"
-        )
+        labels |= _attribute_roles(sides)
         roles |= {name: labels[field] for field, names in fields.items() if field in labels for name in names}
     return roles
 
@@ -183,7 +191,7 @@ def _method_trials(
     kept = np.flatnonzero(rows)
 
     # Labels can tell a person's fingers apart where the samples do not, which makes ranks meaningless.
-    knows_fingers = (judge.same_finger(sides) == judged.genuine)[kept].all()
+    knows_fingers = (sides.same_finger() == judged.genuine)[kept].all()
     has_samples = judged.named[1] and knows_fingers and not format.keep_repeats
     notes = []
     if any(judged.named) and not format.keep_repeats:
@@ -199,16 +207,15 @@ def _method_trials(
     direction = _direction(every.take(kept), len(sides.samples), format)
     if has_samples and format.ordered is None and not direction.symmetric:
         mirrored = judge.find_repeats(every.take(kept), either_way=True)
-        if (
-            3 * mirrored.later.sum() > len(kept) and not mirrored.differing.any()
-        ):  # a symmetric matrix, listed
+        # A symmetric matrix, written as a list, has nearly half of its rows twice.
+        if 3 * mirrored.later.sum() > len(kept) and not mirrored.differing.any():
             kept, direction = kept[~mirrored.later], Direction.UPPER
     pairs = every.take(kept)
-    _refuse_failure_code(pairs, name, format)
+    carried = judged.pair_columns.iloc[kept].reset_index(drop=True)
+    refuse_failure_code(pairs, name, format, carried)
     trials = listed_trials(
         sides.samples, pairs, has_samples=has_samples, distances=format.distances, direction=direction
     )
-    carried = judged.pair_columns.iloc[kept].reset_index(drop=True)
     account = Account(0, "row", repeats=int(rows.sum()) - len(kept), **aside)
     trials = replace(trials, sample_columns=sides.columns, pair_columns=carried)
     return trials, account, [*notes, DIRECTIONS[direction.symmetric]]
@@ -218,8 +225,3 @@ def _direction(pairs: Chunk, samples: int, format: ScoreFormat) -> Direction:
     if format.ordered is None:
         return direction_of_list(pairs.reference, pairs.probe, samples)
     return Direction.ORDERED if format.ordered else Direction.UPPER
-
-
-def _refuse_failure_code(pairs: Chunk, name: str, format: ScoreFormat) -> None:
-    if not format.failed_score and (code := find_failure_code(pairs, format.distances)) is not None:
-        raise InputError(code_advice(name, code, pairs.score))

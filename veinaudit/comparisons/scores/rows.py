@@ -6,9 +6,8 @@ import numpy as np
 import pandas as pd
 
 from veinaudit.comparisons.pairs import Chunk
-from veinaudit.comparisons.scores.evidence import look_genuine, look_like_impostors
+from veinaudit.comparisons.scores.evidence import look_genuine
 from veinaudit.comparisons.scores.identifiers import are_files, how_to_find_people
-from veinaudit.comparisons.scores.labels import split_by_people
 from veinaudit.comparisons.scores.sides import Sides
 from veinaudit.errors import InputError, count
 
@@ -16,11 +15,6 @@ from veinaudit.errors import InputError, count
 SLIPS_OF_ROWS = 0.01
 SLIPS_OF_GENUINE = 0.05
 SAME_SCORE = 1e-6  # relative; a matcher in single precision repeats itself to about six digits
-
-
-def same_finger(sides: Sides) -> np.ndarray:
-    same = sides.same("subject")
-    return same & sides.same("finger") if "finger" in sides.samples else same
 
 
 def refuse_sample_names(sides: Sides, name: str) -> None:
@@ -35,7 +29,7 @@ def refuse_sample_names(sides: Sides, name: str) -> None:
 def find_contradictions(genuine: np.ndarray, sides: Sides, rows: pd.Index, name: str) -> np.ndarray:
     """The rows whose label cannot be right. More than a few are refused."""
     two_people = genuine & ~sides.same("subject")
-    wrong = genuine != same_finger(sides) if "finger" in sides.samples else two_people
+    wrong = genuine != sides.same_finger() if "finger" in sides.samples else two_people
     if wrong.sum() <= max(1, min(SLIPS_OF_ROWS * len(rows), SLIPS_OF_GENUINE * genuine.sum())):
         return wrong
     first = wrong.argmax()
@@ -43,7 +37,7 @@ def find_contradictions(genuine: np.ndarray, sides: Sides, rows: pd.Index, name:
     subjects = sides.samples["subject"]
     if (
         2 * two_people.sum() > genuine.sum()
-        and not (sides.same("subject") & ~genuine & ~_selves(sides)).any()
+        and not (sides.same("subject") & ~genuine & ~sides.same_name()).any()
     ):
         advice = how_to_find_people(subjects, sides.reference, sides.probe, genuine)
         pair = f"{subjects.iloc[sides.reference[first]]} and {subjects.iloc[sides.probe[first]]}"
@@ -54,49 +48,12 @@ def find_contradictions(genuine: np.ndarray, sides: Sides, rows: pd.Index, name:
     )
 
 
-def _selves(sides: Sides) -> np.ndarray:
-    return sides.reference == sides.probe if "sample" in sides.samples else np.zeros(len(sides.probe), bool)
-
-
-def refuse_hidden_fingers(
-    sides: Sides, others: pd.DataFrame, fingers: dict[str, list[list[str]]], similarity: np.ndarray, name: str
-) -> None:
-    """For a list with no labels: does a further column part genuine pairs from pairs of two fingers?
-
-    `fingers` has, for each attribute of the samples, each side's columns that would name the finger with it.
-    """
-    same = same_finger(sides)
-    genuine = same & ~_selves(sides)
-
-    def parts_them(marked: np.ndarray | None) -> bool:
-        if marked is None:
-            return False
-        return look_like_impostors(
-            similarity[genuine & ~marked], similarity[genuine & marked], similarity[~same]
-        )
-
-    def refusal(column: str, option: str) -> InputError:
-        return InputError(
-            f"In {name}, the column {column!r} marks pairs of one subject that score like impostors.\n"
-            f"  If they are, add {option}\n  If they are genuine, add --label none"
-        )
-
-    for column, cells in others.items():
-        if parts_them(split_by_people(cells, sides.same("subject"))):
-            raise refusal(str(column), f"--label {column}")
-    for column, (reference, probe) in fingers.items():
-        if parts_them(sides.same(column)):
-            raise refusal(
-                column, f"--reference-finger {','.join(reference)} --probe-finger {','.join(probe)}"
-            )
-
-
 def names_differ_by_side(sides: Sides, genuine: np.ndarray, similarity: np.ndarray) -> bool:
     """Whether each side numbers its own samples, so that equal names are not one sample.
 
     Names that tell a sample from all others settle it. Mere numbers need the scores' word.
     """
-    equal = _selves(sides) & genuine
+    equal = sides.same_name() & genuine
     if not equal.any() or len(sides.listings) == 1:
         return False
     others = genuine & ~equal

@@ -18,6 +18,7 @@ from veinaudit.errors import Problem, refuse
 from veinaudit.outcomes import Note
 
 IDENTITY = ["subject", "finger", "sample"]
+NEARLY_NONE = 0.02
 SPOOF = "spoof mark"  # no column's name has a space
 
 
@@ -39,6 +40,13 @@ class Sides:
         """For each row, whether its two samples agree in a label or an attribute."""
         codes, _ = pd.factorize(self.samples[column] if column in self.samples else self.columns[column])
         return codes[self.reference] == codes[self.probe]
+
+    def same_finger(self) -> np.ndarray:
+        same = self.same("subject")
+        return same & self.same("finger") if "finger" in self.samples else same
+
+    def same_name(self) -> np.ndarray:
+        return self.reference == self.probe if "sample" in self.samples else np.zeros(len(self.probe), bool)
 
     def named(self, positions: np.ndarray) -> bool:
         """Whether one side's samples have names that say more than their subject and finger."""
@@ -98,6 +106,7 @@ def find_sides(
         for field in fields.columns.intersection(["subject", "finger"]):
             problems += blank_cells(fields[field], f"{side}_{field} is blank")
     refuse(name, problems)
+    cells = _with_sample_names(cells)
     # All further work is on distinct rows, which are far fewer.
     (references, reference), (probes, probe) = (_distinct(fields) for fields in cells.values())
     references, probes, listings = _look_up(references, probes, inputs)
@@ -138,6 +147,28 @@ def find_sides(
         has_whole_names=has_whole_names,
         listings=listings,
     )
+
+
+def _with_sample_names(cells: dict[str, pd.DataFrame]) -> dict[str, pd.DataFrame]:
+    """If no column is headed as the sample: the first that tells nearly all the rows of two fingers apart."""
+    references, probes = cells.values()
+    labels = ["subject", "finger", "hand"]
+    shared = references.columns.intersection(probes.columns)
+    candidates = shared.drop([*labels, "gender", "age"], errors="ignore")
+    if "sample" in references or "sample" in probes or candidates.empty:
+        return cells
+
+    def repeats(*more: str) -> int:
+        columns = [*shared.intersection(labels), *more]
+        both = pd.concat([references[columns], probes[columns]], axis=1, ignore_index=True)
+        return len(both) - len(_distinct(both)[0])
+
+    allowed = NEARLY_NONE * repeats()
+    for column in candidates:
+        is_measure = references[column].head(100).str.fullmatch(r"-?\d*[.,]\d+").any()
+        if not is_measure and repeats(column) < allowed:
+            return {side: fields.assign(sample=fields[column]) for side, fields in cells.items()}
+    return cells
 
 
 def _distinct(table: pd.DataFrame) -> tuple[pd.DataFrame, np.ndarray]:

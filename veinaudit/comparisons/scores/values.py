@@ -1,6 +1,6 @@
 """The scores, labels and methods in a list's rows, once its spoofs are set apart."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -9,6 +9,7 @@ import pandas as pd
 
 from veinaudit.comparisons.scores.columns import Meaning
 from veinaudit.comparisons.scores.formats import ScoreFormat
+from veinaudit.datasets.headers import column_name
 from veinaudit.datasets.labels import loose_text
 from veinaudit.datasets.numbers import parse_numbers
 from veinaudit.datasets.samples import synthetic_marks
@@ -45,14 +46,11 @@ class Values:
             for method in self.methods[~self.spoofs].unique():
                 rows = (self.methods == method).to_numpy()
                 name = f"{method} {suffix}".strip(" ") or "matcher"
-                yield (
-                    ListedMethod(name, int(rows.sum()), int(rows[self.spoofs].sum())),
-                    rows[~self.spoofs],
-                    scores,
-                )
+                listed = ListedMethod(name, int(rows.sum()), int(rows[self.spoofs].sum()))
+                yield listed, rows[~self.spoofs], scores
 
 
-def read_values(tables: list[Table], meaning: Meaning, format: ScoreFormat) -> Values:
+def read_values(tables: list[Table], meaning: Meaning, format: ScoreFormat, keep: Sequence[str]) -> Values:
     """`tables` is the list, or its genuine and its impostor part."""
     name = " and ".join(table.name for table in tables)
     if any(list(table.cells) != list(tables[0].cells) for table in tables):
@@ -70,7 +68,12 @@ def read_values(tables: list[Table], meaning: Meaning, format: ScoreFormat) -> V
         methods = _checked_methods(cells[meaning.method], name)
         roles[meaning.method] = "method"
 
-    spoofs, attacks = find_spoofs(cells.drop(columns=[*meaning.scores, meaning.method], errors="ignore"))
+    asked = [
+        name for side in meaning.sides.values() for each in keep for name in side.get(column_name(each), [])
+    ]
+    spoofs, attacks = find_spoofs(
+        cells.drop(columns=[*meaning.scores, meaning.method, *asked], errors="ignore")
+    )
     if spoofs.all():
         raise InputError(f"Every row of {name} is marked as a spoof, by the column {attacks[0]!r}.")
     marks = synthetic_marks(cells)
