@@ -2,7 +2,8 @@
 
 import cv2
 import numpy as np
-from numba import njit
+
+from extractors.compiling import njit
 
 from .checks import check_shapes
 

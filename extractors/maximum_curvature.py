@@ -1,7 +1,8 @@
 """Maximum curvature: vein centres are where the profile across a vein bends most."""
 
 import numpy as np
-from numba import njit
+
+from extractors.compiling import njit
 
 from .checks import check_shapes
 from .gaussian import derivative

@@ -18,7 +18,7 @@ ROOT = Path(__file__).resolve().parent.parent
 COPIED = ("veinaudit", "extractors", "data_manifests", "tests")
 # The quick and broad tests come first, since a mutant is done with at its first failure.
 TESTS = ("prose", "inference", "test_cohort.py", "counting", "test_audit.py")
-TESTS += ("test_sample_attributes.py", "test_against_oracle.py")
+TESTS += ("test_sample_attributes.py", "test_pooling.py", "test_against_oracle.py")
 PYTEST = [sys.executable, "-m", "pytest", "-x", "-q", *(f"tests/evaluation/{name}" for name in TESTS)]
 PYTEST += [
     "tests/comparisons/scores/test_forms.py::test_bare_scores_get_overall_rates_and_nothing_that_needs_people"

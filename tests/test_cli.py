@@ -1,11 +1,17 @@
+import importlib.metadata
+import os
 import re
+import shutil
 import subprocess
 import sys
+from pathlib import Path
 
+import cv2
 import pandas as pd
 import pytest
 
 import veinaudit
+from veinaudit.runs import record
 
 
 def cli(*arguments):
@@ -33,6 +39,40 @@ def test_bad_input_exits_2_with_one_message(tmp_path, command, cause):
     assert done.returncode == 2
     assert cause in done.stderr
     assert "Traceback" not in done.stderr
+
+
+def test_labels_cannot_command_the_terminal(tmp_path):
+    (tmp_path / "scores.csv").write_text(
+        "reference,probe,score\n" + "a\x1b[2J,a\x1b[2J,1\na\x1b[2J,b\x07,0\n"
+    )
+    (tmp_path / "people.csv").write_text("subject,age\nc\x9b,1\n", encoding="utf-8")
+    done = cli(
+        "audit", tmp_path / "scores.csv", "--subjects", tmp_path / "people.csv", "-o", tmp_path / "out"
+    )
+    assert "a\\x1b[2J" in done.stderr and not re.search("[\x07\x1b\x9b]", done.stderr)
+
+
+def test_it_runs_where_numba_has_nowhere_to_cache(tmp_path):
+    """As root can write anywhere, the folders are blocked by files."""
+    for package in ("veinaudit", "extractors"):
+        source = Path(veinaudit.__file__).parents[1] / package
+        shutil.copytree(source, tmp_path / package, ignore=shutil.ignore_patterns("__pycache__"))
+    for folder in [path for path in tmp_path.rglob("*") if path.is_dir()]:
+        (folder / "__pycache__").touch()
+    (tmp_path / "home").touch()
+    environment = {"HOME": str(tmp_path / "home"), "PATH": os.environ["PATH"]}
+    code = (
+        "import numpy as np, veinaudit.commands.run, veinaudit.evaluation.counting.histograms as h;"
+        "print(h.find_bins(np.ones(1), np.arange(3.0)), h.__file__)"
+    )
+    printed = subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, env=environment, text=True)
+    assert printed.startswith(f"[1] {tmp_path}")
+
+
+def test_opencv_may_come_under_any_name(monkeypatch):
+    installed = importlib.metadata.version
+    monkeypatch.setattr(record, "version", lambda name: installed(name.replace("opencv", "absent")))
+    assert record.package_versions()["cv2"] == cv2.__version__
 
 
 def test_the_demo_publishes_nothing_personal_and_nothing_stale(tmp_path):

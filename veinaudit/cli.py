@@ -12,7 +12,7 @@ import typer
 from typer import Argument, Option
 
 import veinaudit
-from veinaudit.errors import InputError
+from veinaudit.errors import InputError, printable
 from veinaudit.outcomes import worst_gate
 
 BAD_INPUT = 2  # the exit status
@@ -236,5 +236,5 @@ def main() -> None:
     try:
         app()
     except (InputError, OSError) as error:
-        print(f"veinaudit: {error}", file=sys.stderr)
+        print(printable(f"veinaudit: {error}"), file=sys.stderr)
         sys.exit(BAD_INPUT)

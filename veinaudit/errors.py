@@ -1,15 +1,23 @@
-"""The two ways in which input can be bad, and the wording of messages about it."""
+"""The ways in which input can be bad, and the wording of messages about it."""
 
+import re
 from collections.abc import Iterable
 from itertools import islice
 from typing import NamedTuple
 
 WHOLE_TABLE = 0  # in place of a row number, which counts from 1
+CONTROL = re.compile(
+    r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
+)  # the last ones turn text round
 MAX_LISTED = 50  # problems spelled out in one message: about a screenful
 
 
 class InputError(ValueError):
     """The user must fix something. The message names the cause, and the command exits with 2."""
+
+
+class DamageError(InputError):
+    """A file that we stored is not as we wrote it. Whoever can make it again may go on."""
 
 
 class AcquisitionError(ValueError):
@@ -60,6 +68,11 @@ def some(items: Iterable[object], most: int = 10) -> str:
     if len(shown) > most:
         shown[most] = "..."
     return ", ".join(shown)
+
+
+def printable(text: str) -> str:
+    """With control characters spelled out, so that a label cannot command the terminal."""
+    return CONTROL.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
 def count(number: int, one: str, many: str = "") -> str:

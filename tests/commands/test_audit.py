@@ -109,6 +109,17 @@ def test_paper_reads_changed_data_beside_its_run(tmp_path, monkeypatch):
     )
 
 
+def test_paper_keeps_the_settings_and_people_of_a_run_beside_its_data(tmp_path, monkeypatch):
+    monkeypatch.setattr("veinaudit.commands.study.write_paper", lambda *arguments: None)
+    manifest = veinaudit.synth(tmp_path, people=6, fingers=1, samples=2, quiet=True)
+    people = pd.read_csv(manifest)[["subject"]].drop_duplicates().assign(site=list("aaabbb"))
+    options = {"methods": ["pc"], "protocol": "fvc", "attributes": ["site"], "subjects": people}
+    before = veinaudit.run(tmp_path, tmp_path, quiet=True, **options)
+    after = veinaudit.paper(tmp_path, tmp_path, jobs=1, quiet=True)
+    pd.testing.assert_frame_equal(after.groups, before.groups)
+    assert set(after.groups.group) == {"all", "a", "b"} and after.performance["impostor"].tolist() == [15]
+
+
 def test_a_users_distances_are_refused(cohort, tmp_path):
     mc = METHODS["mc"]
     method = veinaudit.Method("own", mc.extract, lambda a, b: -mc.match(a, b))

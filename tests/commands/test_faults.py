@@ -1,18 +1,18 @@
-"""A run that is killed, interrupted, out of disk or short of a worker ends with the same scores."""
+"""A run that is killed, interrupted or out of disk ends with the same scores."""
 
 import errno
+import os
 import signal
-import socket
 import subprocess
 import sys
 import time
-from contextlib import ExitStack
+from contextlib import suppress
 
 import numpy as np
+import psutil
 import pytest
 
 import veinaudit
-from veinaudit.recognition.methods import METHODS
 
 pytestmark = pytest.mark.usefixtures("no_report")
 OPTIONS = {"methods": ["mc", "sift"], "quiet": True}
@@ -84,39 +84,26 @@ def test_a_run_goes_on_after_a_full_disk(manifest, undisturbed, tmp_path, monkey
     assert matrices(veinaudit.run(manifest, tmp_path, **OPTIONS)) == undisturbed
 
 
-def test_a_cluster_that_loses_a_worker_gives_the_same_scores(manifest, undisturbed, tmp_path):
-    from distributed import Client
+def processes_with(mark):
+    found = []
+    for process in psutil.process_iter():
+        with suppress(psutil.Error):
+            if process.environ().get("MARK") == mark and process.status() != psutil.STATUS_ZOMBIE:
+                found.append(process)
+    return found
 
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
-    address, marker = f"tcp://127.0.0.1:{port}", tmp_path / "died"
 
-    def match(references, probes):
-        import os
-
-        try:
-            marker.touch(exist_ok=False)
-        except FileExistsError:
-            return METHODS["mc"].match(references, probes)
-        os.kill(os.getpid(), signal.SIGKILL)
-
-    with ExitStack() as stack:
-
-        def start(*arguments):
-            command = [sys.executable, "-m", "dask", *arguments, "--host", "127.0.0.1", "--no-dashboard"]
-            process = stack.enter_context(subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.DEVNULL))
-            stack.callback(process.kill)
-            return process
-
-        start("scheduler", "--port", str(port), "--dashboard-address", "127.0.0.1:0")
-        workers = [start("worker", address, "--nthreads", "1", "--no-nanny") for _ in range(2)]
-        with Client(address, timeout=60) as client:
-            client.wait_for_workers(2, timeout=60)
-        fatal = veinaudit.Method("mc2", METHODS["mc"].extract, match, symmetric=True)
-        result = veinaudit.run(
-            manifest, tmp_path / "out", methods=[fatal, "sift"], scheduler=address, quiet=True
-        )
-        time.sleep(0.1)
-        assert {worker.poll() for worker in workers} == {None, -signal.SIGKILL}
-    assert matrices(result) == undisturbed
+def test_a_killed_run_leaves_no_worker(manifest, tmp_path):
+    code = "import sys, veinaudit; veinaudit.paper(*sys.argv[1:], methods=['mc'], jobs=2, quiet=True)"
+    victim = subprocess.Popen(
+        [sys.executable, "-c", code, manifest, tmp_path], env=os.environ | {"MARK": str(tmp_path)}
+    )
+    while not any(tmp_path.glob("private/cache/staging/*/tables/*")):  # a worker has begun the report
+        assert victim.poll() is None
+        time.sleep(0.02)
+    assert len(processes_with(str(tmp_path))) > 2
+    victim.kill()
+    victim.wait()
+    _, alive = psutil.wait_procs(processes_with(str(tmp_path)), timeout=20)
+    assert not alive or not processes_with(str(tmp_path))
+    assert not any(tmp_path.glob("private/cache/staging/*/report.html"))

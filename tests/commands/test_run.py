@@ -90,7 +90,7 @@ def test_a_run_is_audited_again_with_new_groups(table, tmp_path):
     people = pd.DataFrame({"subject": table["subject"].unique(), "site": ["NA", "001"] * 4})
     for out in ("other", "run"):
         second = veinaudit.audit(
-            tmp_path / "run", tmp_path / out, subjects=people, methods=["pc"], quiet=True
+            tmp_path / "run", tmp_path / out, subjects=people, methods=["pc"], attributes=["site"], quiet=True
         )
         assert second.performance["eer"].tolist() == [first.performance["eer"][1]]
         assert set(second.groups.query("attribute == 'site'")["group"]) == {"NA", "001"}

@@ -73,7 +73,10 @@ def test_the_csv_is_bobs_and_stands_alone(tmp_path):
     assert table.groupby("probe_key").probe_subject_id.nunique().max() == 1
     assert set(table.probe_sensor) == {"'=sensor0", "'=sensor1"}
 
-    table[1:].to_csv(path, index=False)  # once edited, it is read as it stands
+    table[1:].to_csv(path, index=False)
+    with pytest.raises(veinaudit.InputError, match=r"not as it was exported.*delete cosine.json"):
+        veinaudit.audit(path, tmp_path / "edited", quiet=True)
+    path.with_suffix(".json").unlink()
     edited = veinaudit.audit(path, tmp_path / "edited", quiet=True)
     assert edited.synthetic and edited.performance.genuine.item() == row.genuine - 1
     table.to_csv(tmp_path / "alone.csv", index=False)

@@ -98,10 +98,10 @@ def test_pairs_only_within_groups_are_tested_without_shuffling():
     assert row.test.item() == "interval" and row.alarm.item() and row.ratio.item() > 5
 
 
-def test_unknown_and_tiny_groups_show_a_head_count():
+def test_in_the_full_tables_unknown_has_rates_and_a_tiny_group_a_head_count():
     scores, samples, people = cohort(20)
     people.iloc[:4, people.columns.get_loc("gender")] = None
-    tables = audit_of(scores, samples, people).tables
+    tables = audit_of(scores, samples, people).full
     assert select(tables["groups"], attribute="gender", group="unknown").value.notna().all()
     assert select(tables["cohort"], group="East Asian").subjects.item() == 2
     for name, table in tables.items():
@@ -113,6 +113,16 @@ def test_unknown_and_tiny_groups_show_a_head_count():
                 .drop(columns=shared, errors="ignore")
             )
             assert values.isna().all(axis=None), name
+
+
+def test_a_gap_in_false_matches_is_found_by_recounting_pairs():
+    scores, samples, people = cohort(24)
+    in_north = np.arange(len(samples)) < 72
+    scores = scores + np.float32(0.5) * (in_north[:, None] & in_north)
+    people = people[[]].assign(everybody="same", site=["north"] * 12 + ["south"] * 12)
+    table = audit_of(scores, samples, people, operating_points=["fmr=0.1"]).tables["differentials"]
+    [row] = select(table, metric="fmr").itertuples()
+    assert (row.attribute, row.test) == ("site", "permutation") and row.p_value < 0.01
 
 
 def test_degenerate_input_is_undefined_or_refused():
@@ -130,7 +140,7 @@ def test_degenerate_input_is_undefined_or_refused():
     scores, samples, people = cohort(12, separation=30)
     perfect = audit_of(scores, samples, people)
     assert perfect.tables["performance"].eer[0] == 0 and not perfect.tables["differentials"].alarm.any()
-    assert "too few pairs" in perfect.notes[0].text
+    assert "too few pairs" in perfect.notes[-1].text
     assert audit_of(scores * 0, samples, people).tables["performance"].eer[0] == 0.5
 
 

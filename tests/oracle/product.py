@@ -35,7 +35,7 @@ def run_audit(study):
         analyse = replicate if case.paper else evaluate
         audit = analyse(methods, people, AuditSettings(**case.settings))
     assert not set(audit.tables) & set(audit.private)
-    tables = {name: plain_rows(table) for name, table in (audit.tables | audit.private).items()}
+    tables = {name: plain_rows(table) for name, table in (audit.tables | audit.full | audit.private).items()}
     return Published(tables, audit.gate)
 
 

@@ -37,6 +37,20 @@ def test_a_changed_image_or_setting_is_not_reused(table, counted, tmp_path):
     assert work["images"] == 47
 
 
+def test_a_method_that_stops_being_symmetric_is_scored_again(table, tmp_path):
+    for symmetric in (True, False):
+        method = Method(
+            "own",
+            lambda image, mask: image.ravel()[::9] - 0.5,
+            lambda a, b: a @ b.T + a[:, :1],
+            symmetric,
+            "1",
+        )
+        run(table, tmp_path, methods=[method])
+    run(table, tmp_path / "fresh", methods=[method])
+    assert same(scores(tmp_path, "own"), scores(tmp_path / "fresh", "own"))
+
+
 def test_a_method_with_no_version_is_never_reused(table, tmp_path):
     values = []
     for factor in (1, 2):

@@ -1,4 +1,7 @@
 import json
+import os
+import shutil
+import stat
 from pathlib import Path
 
 import pandas as pd
@@ -50,6 +53,38 @@ def test_two_runs_cannot_share_a_folder(table, tmp_path):
         run(table, tmp_path)
 
 
+def test_private_is_its_owners_alone_unless_shared_with_a_group(table, tmp_path):
+    def mode(path):
+        return stat.S_IMODE(path.stat().st_mode)
+
+    out = tmp_path / "out"
+    (out / "private").mkdir(parents=True)
+    (out / "private").chmod(0o755)
+    run(table, out)
+    veinaudit.compare(*table["path"][:2], tmp_path / "why.png", methods=["mc"])
+    secrets = [
+        *veinaudit.export(out),
+        out / "private/scores/mc.npy",
+        out / "private/samples.csv",
+        tmp_path / "why.png",
+    ]
+    assert mode(out / "private") == 0o700 and set(map(mode, secrets)) == {0o600}
+    (tmp_path / "usual").touch()
+    assert mode(out / "run.json") == mode(tmp_path / "usual")
+    (out / "private").chmod(0o750)
+    run(table, out, age_cuts=[30])
+    assert mode(out / "private") == 0o750
+
+
+def test_results_are_on_the_disk_before_they_get_their_names(table, tmp_path, monkeypatch):
+    flushed = set()
+    monkeypatch.setattr("os.fsync", lambda descriptor: flushed.add(os.fstat(descriptor).st_ino))
+    run(table, tmp_path)
+    assert {
+        (tmp_path / name).stat().st_ino for name in ("run.json", ".veinaudit.json", "private/scores/mc.npy")
+    } <= flushed
+
+
 def test_a_newer_format_is_refused(tmp_path):
     (tmp_path / "run.json").write_text(json.dumps({"format": FORMAT + 1}))
     with pytest.raises(InputError, match="newer"):
@@ -62,11 +97,17 @@ def test_a_newer_format_is_refused(tmp_path):
 def test_stored_runs_keep_opening(folder, tmp_path):
     stored = veinaudit.load(folder)
     again = veinaudit.audit(folder, tmp_path, quiet=True)
-    for table, columns in (
-        ("performance", ["method", "genuine", "impostor", "eer"]),
-        ("groups", ["errors", "trials"]),
-    ):
-        pd.testing.assert_frame_equal(stored.tables[table][columns], again.tables[table][columns])
+    columns = ["method", "genuine", "impostor", "eer"]
+    pd.testing.assert_frame_equal(stored.performance[columns], again.performance[columns])
+    # Format 1 published its small groups, which are now only in the full tables.
+    full = tmp_path / "private/full_tables/groups.csv"
+    groups = again.groups if stored.groups.shape == again.groups.shape else pd.read_csv(full)
+    counts = ["errors", "trials"]
+    pd.testing.assert_frame_equal(stored.groups[counts].astype(float), groups[counts].astype(float))
+    # An audit in place writes today's format beside the old matrices.
+    copy = shutil.copytree(folder, tmp_path / "copy")
+    for _ in range(2):
+        pd.testing.assert_frame_equal(veinaudit.audit(copy, copy, quiet=True).groups, again.groups)
     assert stored.performance["eer"][0] == pytest.approx(
         pd.read_csv(folder / "tables/performance.csv")["eer"][0]
     )

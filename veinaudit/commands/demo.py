@@ -7,8 +7,9 @@ from veinaudit.commands.run import run
 from veinaudit.commands.synth import synth
 from veinaudit.config.settings import resolve
 from veinaudit.recognition.fusion import FUSED
-from veinaudit.runs.folder import COHORT, RunFolder
+from veinaudit.runs.folder import RunFolder
 from veinaudit.runs.result import Result
+from veinaudit.runs.staging import COHORT
 
 
 def demo(

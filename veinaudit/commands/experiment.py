@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -13,14 +14,15 @@ from veinaudit.config.base import plain
 from veinaudit.config.settings import Settings, resolve
 from veinaudit.datasets.dataset import Dataset
 from veinaudit.datasets.known import published_baselines
-from veinaudit.errors import InputError
+from veinaudit.errors import DamageError, InputError
 from veinaudit.evaluation.cohort import group_cohort
 from veinaudit.outcomes import Failure, Note, Topic, texts
+from veinaudit.recognition.matrices import is_whole
 from veinaudit.recognition.review import Problem
 from veinaudit.recognition.scoring import Scores
 from veinaudit.recognition.selection import BUILT_IN
 from veinaudit.report import Context
-from veinaudit.runs.folder import KeptRun, RunFolder
+from veinaudit.runs.folder import REMEDY, KeptRun, RunFolder
 from veinaudit.runs.record import DatasetRecord
 
 FAILURE = "failure_"  # with a method's name, the stored samples' column of reasons; "" where there is none
@@ -33,6 +35,7 @@ class Experiment:
     settings: Settings  # its methods are those to audit, which may be fewer than those scored
     scores: dict[str, Scores]
     pipeline: str
+    has_row_sums: bool = True
 
     @cached_property
     def protocol(self) -> Protocol:
@@ -132,12 +135,28 @@ class Experiment:
             subset=dataset.subset,
         )
         matrices = {method: scores.matrix for method, scores in self.scores.items()}
-        return KeptRun(described, samples, dataset.people, dataset.sample_columns, self.pipeline, matrices)
+        return KeptRun(
+            described,
+            samples,
+            dataset.people,
+            dataset.sample_columns,
+            self.pipeline,
+            matrices,
+            self.has_row_sums,
+        )
+
+
+def damaged_matrices(folder: RunFolder) -> list[Path]:
+    record = folder.record()
+    matrices = map(folder.matrix, record.scored or ())
+    return [path for path in matrices if not is_whole(path, record.has_row_sums)]
 
 
 def reopen(folder: RunFolder) -> Experiment:
     """The experiment that a finished run keeps, with every method that it scored."""
     kept = folder.kept_run()
+    if damaged := damaged_matrices(folder):
+        raise DamageError(f"{damaged[0]} is damaged or gone. {REMEDY}")
     samples = kept.samples
     scores = {}
     for method, matrix in kept.matrices.items():
@@ -150,7 +169,7 @@ def reopen(folder: RunFolder) -> Experiment:
         samples=samples, people=kept.people, sample_columns=kept.sample_columns, notes=notes, **described
     )
     settings = resolve(None, {"methods": list(scores)}, base=folder.record().settings)
-    return Experiment(dataset, settings, scores, kept.pipeline)
+    return Experiment(dataset, settings, scores, kept.pipeline, kept.has_row_sums)
 
 
 def settle(dataset: Dataset, settings: Settings) -> tuple[Settings, Protocol]:

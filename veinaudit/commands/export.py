@@ -4,7 +4,8 @@ from pathlib import Path
 
 from veinaudit.commands.experiment import reopen
 from veinaudit.comparisons.exports import write_export
-from veinaudit.runs.folder import EXPORTS, RunFolder
+from veinaudit.runs.folder import RunFolder
+from veinaudit.runs.staging import EXPORTS
 
 
 def export(folder: Path | str) -> list[Path]:

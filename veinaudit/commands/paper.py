@@ -5,7 +5,9 @@ from typing import Any
 
 from veinaudit.commands.audit import audit
 from veinaudit.commands.run import run
-from veinaudit.datasets.dataset import Source
+from veinaudit.config.base import plain
+from veinaudit.config.settings import resolve
+from veinaudit.datasets.dataset import Source, load_dataset
 from veinaudit.runs.folder import RunFolder
 from veinaudit.runs.result import Result
 
@@ -18,7 +20,7 @@ def paper(dataset: Source, out: Path | str, **options: Any) -> Result:
     Parameters
     ----------
     dataset : path or DataFrame
-        A manifest, the folder of a known data set, or a finished run.
+        A manifest, the folder of a known data set, or a finished run, whose settings carry over.
     out : path
         The folder to write to. The paper's outputs go in `out/paper`.
     **options
@@ -29,17 +31,32 @@ def paper(dataset: Source, out: Path | str, **options: Any) -> Result:
     Result
     """
     options["same_person_impostors"] = True
-    if isinstance(dataset, Path | str) and _is_only_a_run(Path(dataset).resolve()):
-        options.pop("scheduler", None)
-        return audit(dataset, out, paper_tables=True, **options)
+    if isinstance(dataset, Path | str) and (folder := RunFolder(Path(dataset).resolve())).is_finished:
+        if not _holds_its_data(folder):
+            options.pop("scheduler", None)
+            return audit(dataset, out, paper_tables=True, **options)
+        options = _as_it_was_run(folder, options)
     return run(dataset, out, paper_tables=True, **options)
 
 
-def _is_only_a_run(path: Path) -> bool:
-    """A run that shares its folder with its data may be out of date, so the data is run again."""
-    folder = RunFolder(path)
-    if not folder.is_finished or (path / "manifest.csv").is_file():
-        return False
-    image = Path(folder.kept_run().samples["path"][0])
-    is_the_demo = image.is_relative_to(path / "private")
-    return is_the_demo or not image.is_relative_to(path)
+def _holds_its_data(folder: RunFolder) -> bool:
+    """Such a run may be out of date, so its data is run again."""
+    if (folder.path / "manifest.csv").is_file():
+        return True
+    kept = folder.kept_run()
+    image = Path(kept.samples["path"][0])
+    return kept.dataset.known is not None and image.is_relative_to(folder.path)
+
+
+def _as_it_was_run(folder: RunFolder, options: dict[str, Any]) -> dict[str, Any]:
+    """The options, completed by the run's settings and by what it knew of the people."""
+    settings = resolve(options.pop("config", None), {}, base=folder.record().settings)
+    given = {name: value for name, value in options.items() if value is not None}
+    if folder.holds_scores and "subjects" not in given:
+        data = load_dataset(
+            folder.path, None, given.get("subset", settings.subset), settings.named_attributes
+        )
+        added = folder.kept_run().people.drop(columns=data.people.columns, errors="ignore")
+        if len(added.columns):
+            given["subjects"] = added.reindex(data.people.index)
+    return plain(settings) | given

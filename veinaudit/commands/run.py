@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from veinaudit.commands.experiment import Experiment, settle
+from veinaudit.commands.experiment import Experiment, damaged_matrices, settle
 from veinaudit.commands.study import audit_and_publish
 from veinaudit.comparisons.protocols import Protocol
 from veinaudit.comparisons.trials import finger_numbers
@@ -99,7 +99,8 @@ def run(
         asked = (plain(settings), paper_tables, paths, data.name, data.notes, data.synthetic)
         code = (product_version(), package_versions(), [(each.symmetric, each.version) for each in own])
         job = digest(input_digest, asked, code)
-        if all(method.version is not None for method in own) and folder.holds_job(job):
+        is_reusable = all(method.version is not None for method in own)
+        if is_reusable and folder.holds_job(job) and not damaged_matrices(folder):
             return folder.result()
         check_pixel_limit(paths)
         experiment = _recognise(data, files, settings, protocol, selection, draft, workers)

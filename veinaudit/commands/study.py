@@ -15,7 +15,7 @@ from veinaudit.outcomes import Topic, texts
 from veinaudit.replication import write_paper
 from veinaudit.replication.analysis import replicate
 from veinaudit.report import Context, write_report, write_table
-from veinaudit.runs.folder import Draft, KeptRun
+from veinaudit.runs.folder import FULL_TABLES, Draft, KeptRun
 from veinaudit.runs.record import Record
 from veinaudit.runs.result import Result
 from veinaudit.runs.workers import Workers
@@ -52,7 +52,8 @@ def audit_and_publish(study: Study, draft: Draft, workers: Workers, paper_tables
     writers = []
     if paper_tables:
         with draft.timed("paper"):
-            replication = replicate(study.trials, study.people, study.settings, workers.jobs)
+            replication = replicate(study.trials, study.people, study.settings, workers.jobs, audit.published)
+        _write_full_tables(replication, "paper/", draft, context)
         writers.append(partial(write_paper, replication, draft.path, context))
         on_the_paper = [note for note in replication.notes if note.topic is Topic.PAPER]
         context = replace(context, notes=[*context.notes, *on_the_paper])
@@ -60,6 +61,7 @@ def audit_and_publish(study: Study, draft: Draft, workers: Workers, paper_tables
     with draft.timed("report"):
         workers.side_by_side(*writers)
     _write_private_tables(study, audit, draft)
+    _write_full_tables(audit, "", draft, context)
 
     tables = dict(audit.tables)
     for title, table in context.extra_tables.items():
@@ -100,6 +102,12 @@ def _write_private_tables(study: Study, audit: Audit, draft: Draft) -> None:
         )
     for name, table in tables.items():
         write_table(table, draft.file(f"private/{name}.csv"), study.context.synthetic)
+
+
+def _write_full_tables(audit: Audit, prefix: str, draft: Draft, context: Context) -> None:
+    if audit.full is not audit.tables:
+        for name, table in audit.full.items():
+            write_table(table, draft.file(f"{FULL_TABLES}/{prefix}{name}.csv"), context.synthetic)
 
 
 def _with_paths(table: pd.DataFrame, paths: np.ndarray) -> pd.DataFrame:

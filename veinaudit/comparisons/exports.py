@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel
 
 from veinaudit.comparisons.pairs import SAME_PERSON, Direction, Pairs
 from veinaudit.comparisons.scores.accounts import Account
@@ -19,24 +19,25 @@ from veinaudit.comparisons.trials import ABSENT, Trials, finger_numbers, listed_
 from veinaudit.config.audit import AuditSettings
 from veinaudit.config.base import plain
 from veinaudit.datasets.dataset import Dataset
+from veinaudit.errors import DamageError
 from veinaudit.outcomes import Note, Topic
+from veinaudit.runs.record import Versioned
 from veinaudit.spreadsheets import defuse
 
 Columns = dict[str, list[Any]]
 
+OwnPair = tuple[int, int, float | None]  # of one person's different fingers, which bob would call impostors
+HEAD = 200  # bytes
+
 
 class ExportedSplit(BaseModel):
-    model_config = ConfigDict(ser_json_inf_nan="constants")
-
     file: str
-    digest: str  # of that CSV, so that an edited one is read as it stands
+    digest: str  # of that CSV
     direction: Direction
-    own_pairs: list[
-        tuple[int, int, float]
-    ]  # of one person's different fingers, which bob would call impostors
+    own_pairs: list[OwnPair]
 
 
-class Companion(BaseModel):
+class Companion(Versioned):
     """`METHOD.json`. Its columns follow the samples, which the CSV names by their row."""
 
     method: str
@@ -76,7 +77,7 @@ def write_export(
         sample_columns=_as_lists(dataset.sample_columns),
         captures=None if trials.captures is None else _as_lists(trials.captures),
     )
-    path.with_suffix(".json").write_text(companion.model_dump_json(), encoding="utf-8")
+    path.with_suffix(".json").write_bytes(companion.encode())
     return list(splits)
 
 
@@ -95,12 +96,13 @@ def _write_split(
     by_sample = pa.Table.from_pandas(fields, preserve_index=False)
     constants = {"method": method} | ({"data": "synthetic"} if dataset.synthetic else {})
 
-    own_pairs: list[tuple[int, int, float]] = []
+    own_pairs: list[OwnPair] = []
     with pa.output_stream(str(path)) as file:
         for step in Stream(trials, settings.same_person_impostors):
             for pairs in step:
                 own = pairs.take(pairs.kind == SAME_PERSON)
-                own_pairs += zip(own.reference.tolist(), own.probe.tolist(), own.score.tolist(), strict=True)
+                scores = [None if np.isnan(score) else score for score in own.score.tolist()]
+                own_pairs += zip(own.reference.tolist(), own.probe.tolist(), scores, strict=True)
                 table = _bob_table(pairs.take(pairs.kind != SAME_PERSON), by_sample, constants)
                 pyarrow.csv.write_csv(table, file, pyarrow.csv.WriteOptions(include_header=file.tell() == 0))
     return ExportedSplit(
@@ -126,17 +128,19 @@ def _digest(path: Path) -> str:
 
 
 def read_export(source: object) -> Export | None:
-    """An export, as its run had it. None unless it is a CSV file with a companion, and unchanged."""
+    """An export, as its run had it. None unless it is one of our CSV files, with its companion."""
     if not isinstance(source, Path) or source.suffix != ".csv":
         return None
-    try:
-        companion = Companion.model_validate_json(source.with_suffix(".json").read_bytes())
-        # The first may have been renamed along with its companion.
-        files = [source, *(source.with_name(split.file) for split in companion.splits[1:])]
-        if [_digest(file) for file in files] != [split.digest for split in companion.splits]:
-            return None
-    except (OSError, ValidationError):
+    beside = source.with_suffix(".json")
+    if not (beside.is_file() and source.is_file() and _is_exported(source)):
         return None
+    remedy = f"Give `veinaudit export` again, or delete {beside.name} to audit the CSV as it stands."
+    companion = Companion.read(beside, remedy)
+    # The first may have been renamed along with its companion.
+    files = [source, *(source.with_name(split.file) for split in companion.splits[1:])]
+    for file, split in zip(files, companion.splits, strict=True):
+        if not file.is_file() or _digest(file) != split.digest:
+            raise DamageError(f"{file} is not as it was exported. {remedy}")
     trials, *development = (
         _read_split(*each, companion) for each in zip(files, companion.splits, strict=True)
     )
@@ -165,10 +169,16 @@ def read_export(source: object) -> Export | None:
     )
 
 
+def _is_exported(path: Path) -> bool:
+    """By either file's own marks, since one may be damaged."""
+    with path.open("rb") as table, path.with_suffix(".json").open("rb") as companion:
+        return b'"probe_key","probe_person"' in table.read(HEAD) or b'"own_pairs"' in companion.read()
+
+
 def _read_split(path: Path, split: ExportedSplit, companion: Companion) -> Trials:
     columns = ["bio_ref_sample", "probe_sample", "score"]
     table = pyarrow.csv.read_csv(path, convert_options=pyarrow.csv.ConvertOptions(include_columns=columns))
-    listed = np.vstack([table.to_pandas().to_numpy(float), np.reshape(split.own_pairs, (-1, 3))])
+    listed = np.vstack([table.to_pandas().to_numpy(float), np.array(split.own_pairs, float).reshape(-1, 3)])
     reference, probe = listed[:, :2].astype(int).T
     scores = listed[:, 2].astype(np.float32 if companion.single_precision else float)
     samples = pd.DataFrame(companion.samples)

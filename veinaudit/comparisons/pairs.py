@@ -8,7 +8,8 @@ from enum import Enum
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
+
+from extractors.compiling import njit
 
 # The kinds of pair. They index arrays of counts, in numba too, so they are plain integers.
 IMPOSTOR = 0

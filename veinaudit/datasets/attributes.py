@@ -1,6 +1,7 @@
 """The values of one attribute, such as age or gender, and whether they are safe to publish."""
 
 import re
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +9,7 @@ import pandas as pd
 
 from veinaudit.datasets.labels import loose_text, one_spelling
 from veinaudit.datasets.numbers import NO_VALUE, parse_numbers
-from veinaudit.errors import Problem, count, in_rows
+from veinaudit.errors import CONTROL, Problem, count, in_rows
 from veinaudit.outcomes import Note
 
 MAX_AGE = 120  # about the longest life on record
@@ -23,9 +24,15 @@ GENDERS = {word: gender for gender, words in GENDER_WORDS.items() for word in wo
 PERSONAL_COLUMN = re.compile(
     r"^((first|last|full|given|family|middle|sur|fore|nick|user|file|subject|participant|person)_?)?names?$"
     r"|(^|_)(id|e?mail|(tele)?phone|mobile|address|post_?code|zip|dob|date|birth(day|date)|born|initials"
-    r"|passport|ssn|notes?|comments?|remarks?|path|url)$|^date_|birth_year|year_of_birth"
+    r"|passport|ssn|notes?|comments?|remarks?|path|url|folder|dir|directory)$|^date_|birth_year|year_of_birth"
 )
 PERSONAL_VALUE = r"\S@\S+\.\S|\d{4}-\d\d-\d\d|\d\d?[./]\d\d?[./]\d\d"  # e-mail addresses and dates
+PATH = re.compile(
+    r"\\|^(/|~/|\.\.?/|[a-z]:/|\w+://)|\S/$|^(?=\S*[a-z])(?=\S*[\d_])\S+/\S+$"
+    r"|\.(png|bmp|jpe?g|tiff?|p[gp]m|wav|flac|mp[34]|m4a|npy|mat|csv|txt)$",
+    re.IGNORECASE,
+)
+COLOUR_CODE = re.compile(r"\x1b\[[\d;]*m")
 SPREADSHEET_ERRORS = ("#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!")
 
 
@@ -51,6 +58,11 @@ def is_personal(name: str, values: pd.Series) -> bool:
     if PERSONAL_COLUMN.search(name):
         return True
     return bool(values.astype("str").str.contains(PERSONAL_VALUE).any())
+
+
+def are_paths(labels: Iterable[object]) -> bool:
+    """Whether any is a path or a file's name. `Asian/Pacific` and `20/20` are neither."""
+    return any(PATH.search(str(label)) for label in labels)
 
 
 def is_mostly_unshared(values: pd.Series) -> bool:
@@ -92,15 +104,20 @@ def _parse_years(cells: pd.Series) -> Attribute:
 
 
 def _parse_groups(cells: pd.Series) -> pd.Series:
-    plain = {cell: loose_text(cell).rstrip(".") for cell in cells.unique()}
+    plain = {cell: loose_text(_on_one_line(cell)).rstrip(".") for cell in cells.unique()}
     blanks = set(NO_VALUE)
     if cells.name not in ("age", "gender"):
         blanks -= {"na", "none"}  # NA is also North America and Namibia, and "none" answers many a question
-    values = {cell: cell for cell, text in plain.items() if text not in blanks}
+    values = {cell: _on_one_line(cell) for cell, text in plain.items() if text not in blanks}
     # Beside `h`, `m` is the Spanish or Portuguese for a woman.
     if cells.name == "gender" and not ("h" in plain.values() and "f" not in plain.values()):
-        values = {cell: _gender(plain[cell]) or cell for cell in values}
+        values = {cell: _gender(plain[cell]) or value for cell, value in values.items()}
     return one_spelling(cells.map(values), _without_hyphens)
+
+
+def _on_one_line(label: str) -> str:
+    """Without the line breaks, padding and colour codes that other programs leave in text."""
+    return " ".join(CONTROL.sub(" ", COLOUR_CODE.sub("", label)).split())
 
 
 def _gender(text: str) -> str | None:

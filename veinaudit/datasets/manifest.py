@@ -14,7 +14,7 @@ from veinaudit.datasets.headers import column_name
 from veinaudit.datasets.known import list_files
 from veinaudit.datasets.labels import natural
 from veinaudit.datasets.people import CORE
-from veinaudit.errors import InputError, count, some
+from veinaudit.errors import InputError, count, printable, some
 from veinaudit.outcomes import Note, texts
 
 TOKEN = re.compile(r"(\{[^{}]*\}|\*\*/|\*)")  # a field, **/ or *
@@ -56,7 +56,7 @@ class BuiltManifest:
             files = count(len(self.skipped), "file")
             lines.append(f"Skipped {files}: {some(self.skipped)}")
         lines += texts(self.dataset.notes)
-        return "\n".join(lines)
+        return printable("\n".join(lines))
 
 
 def build_manifest(

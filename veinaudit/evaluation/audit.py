@@ -11,11 +11,12 @@ from joblib import Parallel, delayed
 from veinaudit.comparisons.trials import Trials, share_subjects
 from veinaudit.config.audit import AuditSettings
 from veinaudit.errors import InputError
-from veinaudit.evaluation.cohort import Cohort, group_cohort
+from veinaudit.evaluation.cohort import MIN_PEOPLE, Cohort, group_cohort
 from veinaudit.evaluation.counting.measure import measure
 from veinaudit.evaluation.inference.intervals import allow_undefined
 from veinaudit.evaluation.inference.people import PersonCounts
-from veinaudit.evaluation.prose.cautions import cautions
+from veinaudit.evaluation.pooling import Published, nothing_published, pool_cohort
+from veinaudit.evaluation.prose.cautions import FULL_TABLES, TOO_FEW, cautions
 from veinaudit.evaluation.prose.conflict import conclusions
 from veinaudit.evaluation.prose.findings import findings
 from veinaudit.evaluation.tables import (
@@ -75,10 +76,12 @@ class Audit:
     findings: list[str]
     notes: list[Note]
     gate: Gate
+    labels: pd.DataFrame  # each person's groups, as the tables have them
+    published: Published  # for whatever else is published about these people
     # These describe single people.
+    full: dict[str, pd.DataFrame]  # the tables before any pooling; `tables` itself if there was none
     private: dict[str, pd.DataFrame]  # a column `row` counts from 0 in the table of samples
     people: pd.DataFrame  # everybody who takes part, with their attributes as given
-    labels: pd.DataFrame  # the same people, with their groups
     counts: dict[str, PersonCounts]  # the same people's errors, by method, at the operating points
 
 
@@ -91,7 +94,11 @@ class _MethodAudit:
 
 
 def evaluate(
-    trials: dict[str, Trials], people: pd.DataFrame | None, settings: AuditSettings, jobs: int = 1
+    trials: dict[str, Trials],
+    people: pd.DataFrame | None,
+    settings: AuditSettings,
+    jobs: int = 1,
+    beside: Published | None = None,
 ) -> Audit:
     """Audit each method's trials. Nothing is written or drawn.
 
@@ -104,19 +111,72 @@ def evaluate(
     settings : AuditSettings
     jobs : int
         How many methods are audited at once.
+    beside : Published, optional
+        From another audit of these trials that is published with this one.
     """
     if not trials:
         raise InputError("There are no scores to audit.")
     subjects, trials = share_subjects(trials)
     people = _people_of(subjects, people)
     first = next(iter(trials.values()))  # all methods have the same captures and sample columns
-    person = first.person
-    if len(first.sample_columns.columns):
-        person = np.maximum.reduce([each.person for each in trials.values()])
+    person = _owners(trials, len(subjects))
     cohort = group_cohort(people, first.sample_columns, person, settings)
+    full, gate, audited = _tabulate(trials, cohort, person, settings, jobs)
+
+    published = nothing_published(person, _populations(trials, audited))
+    if beside:
+        published = published._replace(
+            groups=beside.groups, populations=[*published.populations, *beside.populations]
+        )
+    public, published = pool_cohort(cohort, published)
+    tables = full
+    notes = list(public.notes)
+    if public is not cohort:
+        tables, _, _ = _tabulate(trials, public, person, settings, jobs)
+        notes.append(FULL_TABLES)
+    if first.has_people and len(subjects) < MIN_PEOPLE:
+        notes.append(TOO_FEW)
+
+    # In any split, since no image is to be changed unannounced.
+    turned = 0 if first.captures is None else first.captures["turned"].sum()
+    return Audit(
+        settings=settings,
+        tables=tables,
+        findings=findings(tables, settings, gate, turned, full),
+        notes=notes + cautions(tables),
+        gate=gate,
+        labels=public.labels,
+        published=published,
+        full=full,
+        private=_assemble_all(part for each in audited for part in each.private),
+        people=people,
+        counts={method: each.counts for method, each in zip(trials, audited, strict=True)},
+    )
+
+
+def _owners(trials: dict[str, Trials], people: int) -> np.ndarray:
+    """The person of each sample, or ABSENT. If samples have no attributes, one stands for each person."""
+    if not len(next(iter(trials.values())).sample_columns.columns):
+        return np.arange(people)
+    return np.maximum.reduce([each.person for each in trials.values()])
+
+
+def _populations(trials: dict[str, Trials], audited: list[_MethodAudit]) -> list[np.ndarray]:
+    """Everybody, and those who have a part in each rate. A group's rate is about those alone."""
+    populations = [each.takes_part for each in trials.values()]
+    for each in audited:
+        counts = (each.counts.genuine, each.counts.probing, each.counts.involved)
+        populations += [kind.trials[:, 0] > 0 for kind in counts]
+    return [np.ones_like(populations[0]), *populations]
+
+
+def _tabulate(
+    trials: dict[str, Trials], cohort: Cohort, person: np.ndarray, settings: AuditSettings, jobs: int
+) -> tuple[dict[str, pd.DataFrame], Gate, list[_MethodAudit]]:
+    """Every table that holds no name, by these groups."""
+    first = next(iter(trials.values()))
     sizes = head_counts(cohort, person)
     family = family_size(sizes, len(trials))
-
     parallel = Parallel(min(len(trials), jobs, MAX_JOBS), backend="threading")
     audited = parallel(
         delayed(_audit_method)(method, each, cohort, settings, family) for method, each in trials.items()
@@ -125,10 +185,8 @@ def evaluate(
     tables["cohort"] = sizes
     if not first.has_people:  # its two stand-ins are too few for any interval, and are not to be counted
         tables = {name: _without_head_counts(table) for name, table in tables.items()}
-    turned = 0
     if first.captures is not None:
         tables["quality"] = assemble(captures.quality(first, first.captures, cohort))
-        turned = first.captures["turned"].sum()  # in any split, since none is to be changed unannounced
     tables["differentials"] = differentials(
         [row for each in audited for row in each.comparisons], settings.band
     )
@@ -137,18 +195,7 @@ def evaluate(
     gate = Gate.PASSED
     if settings.max_ratio is not None:
         gate, tables["gate"] = release_gate(tables, settings.main_point, settings.max_ratio)
-
-    return Audit(
-        settings=settings,
-        tables=tables,
-        findings=findings(tables, settings, gate, turned),
-        notes=cohort.notes + cautions(tables),
-        gate=gate,
-        private=_assemble_all(part for each in audited for part in each.private),
-        people=people,
-        labels=cohort.labels,
-        counts={method: each.counts for method, each in zip(trials, audited, strict=True)},
-    )
+    return tables, gate, audited
 
 
 def _without_head_counts(table: pd.DataFrame) -> pd.DataFrame:
@@ -171,7 +218,7 @@ def _audit_method(
     method: str, trials: Trials, cohort: Cohort, settings: AuditSettings, family: int
 ) -> _MethodAudit:
     try:
-        measured = measure(method, trials, cohort.labels, settings, cohort.sample_labels)
+        measured = measure(method, trials, cohort, settings)
     except InputError as error:
         raise InputError(f"{method}: {error}") from None
     public = [(table.__name__, rows) for table in METHOD_TABLES for rows in table(measured)]

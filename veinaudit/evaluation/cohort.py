@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from veinaudit.config.audit import AuditSettings
-from veinaudit.datasets.attributes import how_to_group
+from veinaudit.datasets.attributes import are_paths, how_to_group
 from veinaudit.datasets.headers import SYNONYMS, column_name, find_roles
 from veinaudit.datasets.limits import MAX_ATTRIBUTES
 from veinaudit.datasets.numbers import parse_numbers
@@ -16,10 +16,12 @@ from veinaudit.errors import InputError
 from veinaudit.outcomes import Note
 
 MAX_GROUPS = 200
-MIN_PEOPLE = 3  # the rates of fewer would describe a person, so smaller groups show only a head count
+MIN_PEOPLE = 3  # the rates of fewer would describe a person
 OVERALL = "overall"  # the attribute under which everybody is one group
 ALL = "all"  # that group
 UNKNOWN = "unknown"
+POOLED = "others (pooled)"
+UNSTATED = (UNKNOWN, POOLED)  # they have rates and tests, but no part in gaps
 CROSS = " x "  # joins the names of crossed attributes
 USUAL = ("age", "gender", "region")
 DEFAULT_CROSSING = ("age", "gender")
@@ -36,6 +38,7 @@ class Cohort(NamedTuple):
     labels: pd.DataFrame  # by person
     sample_labels: pd.DataFrame  # by sample, for those that vary within a person
     notes: list[Note]
+    without_own_pairs: frozenset[str] = frozenset()  # attributes whose groups' genuine rates are withheld
 
 
 def group_cohort(
@@ -88,6 +91,10 @@ def group_people(
 
     def asked_for(name: str) -> pd.Series:
         groups = groups_of(name)
+        if are_paths(groups.cat.categories):
+            raise InputError(
+                f"The column {name!r} holds paths, which would be published. Give its groups names."
+            )
         if name not in cuts:
             _refuse_if_personal(name, groups, owner)
         return groups
@@ -97,7 +104,9 @@ def group_people(
     if settings.attributes is None:
         for name in people.columns:
             groups = groups_of(name)
-            if name not in cuts and _is_bookkeeping(name, groups):
+            if are_paths(groups.cat.categories):
+                notes.append(Note(f"The column {name!r} is not audited: it holds paths."))
+            elif name not in cuts and _is_bookkeeping(name, groups):
                 why = f"it is no demographic. To audit it, add --attribute {name}"
                 notes.append(Note(f"The column {name!r} is not audited: {why}"))
             elif name not in cuts and _describes_individuals(name, groups, owner):

@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
-from numba import njit
+
+from extractors.compiling import njit
 
 from .primitives import best_chain, chain_table, count_bits, in_order
 

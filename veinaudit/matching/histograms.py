@@ -1,7 +1,8 @@
 """Matching LBP block histograms over shifts, strip by strip."""
 
 import numpy as np
-from numba import njit
+
+from extractors.compiling import njit
 
 from .primitives import best_chain, chain_table, in_order, intersection
 

@@ -1,7 +1,8 @@
 """Matching SIFT keypoints: alike descriptors at nearby places vote for a shift of the finger."""
 
 import numpy as np
-from numba import njit
+
+from extractors.compiling import njit
 
 from .primitives import count_bits, in_order, intersection
 

@@ -9,8 +9,9 @@ import math
 
 import numpy as np
 from joblib import Parallel, delayed, effective_n_jobs
-from numba import njit
 from numba.cpython.unsafe.numbers import trailing_zeros
+
+from extractors.compiling import njit
 
 from .bitslice import DIGITS, FAN_IN, LANES, WORDS, add_runs, narrow_lead
 

@@ -4,9 +4,11 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import njit, types
+from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
+
+from extractors.compiling import njit
 
 WALL = np.float32(-1e9)  # a gain that no chain would take
 

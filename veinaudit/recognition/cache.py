@@ -1,5 +1,6 @@
 """Templates and inspections on disk, each in a file of its own under the digest of all that it depends on."""
 
+import io
 import json
 import uuid
 from dataclasses import dataclass
@@ -8,16 +9,14 @@ from pathlib import Path
 import numpy as np
 from pydantic import TypeAdapter
 
+from veinaudit.errors import DamageError
 from veinaudit.outcomes import Failure
 from veinaudit.preprocess.finder import WEIGHTS
 from veinaudit.preprocess.layout import Turn
 from veinaudit.recognition.captures import Capture, Inspection, Preparation
 from veinaudit.recognition.method import Method
 from veinaudit.runs.digests import digest, fingerprint, image_libraries
-from veinaudit.runs.files import atomic
-
-DAMAGED = (OSError, ValueError, EOFError)  # a file is missing, or a power cut left it short
-
+from veinaudit.runs.files import read_sealed, write_sealed
 
 INSPECTION = TypeAdapter(Inspection)
 
@@ -45,28 +44,32 @@ class TemplateCache:
         return digest(self.recipe, image)
 
     def load(self, image: str) -> np.ndarray:
-        return np.load(self.folder / f"{self.key(image)}.npy")
+        template = self.read(image)
+        if not isinstance(template, np.ndarray):
+            raise DamageError(f"A template in {self.folder} changed during the run. Give the command again.")
+        return template
 
     def read(self, image: str) -> np.ndarray | Failure | None:
         """None if it must be made."""
-        try:
-            return self.load(image)
-        except DAMAGED:
-            pass
-        try:
-            return Failure(**json.loads(self._failure_file(image).read_bytes()))
-        except DAMAGED:
-            return None
+        if content := read_sealed(self._template_file(image)):
+            return np.load(io.BytesIO(content))
+        if content := read_sealed(self._failure_file(image)):
+            return Failure(**json.loads(content))
+        return None
 
     def write(self, image: str, template: np.ndarray | Failure) -> None:
         if isinstance(template, Failure):
             _write_json(self._failure_file(image), template)
             return
-        with atomic(self.folder / f"{self.key(image)}.npy") as file:
-            np.save(file, template, allow_pickle=False)
+        content = io.BytesIO()
+        np.save(content, template, allow_pickle=False)
+        write_sealed(self._template_file(image), content.getvalue())
+
+    def _template_file(self, image: str) -> Path:
+        return self.folder / f"{self.key(image)}.npy"
 
     def _failure_file(self, image: str) -> Path:
-        return self.folder / f"{self.key(image)}.failure.json"
+        return self.folder / f"{self.key(image)}.failure"
 
 
 class InspectionCache:
@@ -76,21 +79,18 @@ class InspectionCache:
 
     def read(self, image: str) -> Inspection | None:
         """None if it must be made."""
-        try:
-            return INSPECTION.validate_python(json.loads(self._file(image).read_bytes()))
-        except DAMAGED:
-            return None
+        content = read_sealed(self._file(image))
+        return INSPECTION.validate_python(json.loads(content)) if content else None
 
     def write(self, image: str, inspection: Inspection) -> None:
         _write_json(self._file(image), inspection)
 
     def _file(self, image: str) -> Path:
-        return self.folder / f"{digest(self.recipe, image)}.json"
+        return self.folder / f"{digest(self.recipe, image)}.inspection"
 
 
 def _write_json(path: Path, value: Failure | Inspection) -> None:
-    with atomic(path) as file:
-        file.write(json.dumps(value, default=_plain).encode())
+    write_sealed(path, json.dumps(value, default=_plain).encode())
 
 
 def _plain(part: object) -> object:

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from veinaudit.preprocess.outline import Outline
-from veinaudit.runs.files import atomic
+from veinaudit.runs.files import OWNER_ONLY, atomic
 
 PANEL = (128, 320)  # rows and columns
 CAPTION_ROWS = 26
@@ -44,5 +44,5 @@ def caption(picture: np.ndarray, text: str) -> np.ndarray:
 
 def save(picture: np.ndarray, path: Path) -> None:
     _, encoded = cv2.imencode(".png", picture)
-    with atomic(path) as file:
+    with atomic(path, OWNER_ONLY) as file:
         file.write(encoded.tobytes())

@@ -14,7 +14,7 @@ from veinaudit.recognition.matrices import has_size, matrix_bytes, open_matrix
 from veinaudit.recognition.method import Method
 from veinaudit.recognition.selection import Selection
 from veinaudit.recognition.templates import Templates
-from veinaudit.recognition.tiles import Wanted, fill_matrix
+from veinaudit.recognition.tiles import Wanted, fill_matrix, missing_tiles
 from veinaudit.runs.digests import digest
 from veinaudit.runs.folder import Draft, RunFolder
 from veinaudit.runs.workers import Workers
@@ -95,8 +95,14 @@ def score_method(
     def cells(rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
         return wanted(rows, columns) & usable[rows, None] & usable[columns]
 
-    matrix = open_matrix(templates.keys, folder.matrix(method.name), folder.unfinished_matrix(method.name))
-    fill_matrix(matrix, lambda: templates.stack(stacked), method, cells, workers)
+    def is_complete(path: Path) -> bool:
+        return not missing_tiles(path, cells, method.symmetric)
+
+    keys = [digest(key, method.symmetric) for key in templates.keys]  # a symmetric method mirrors its scores
+    finished = folder.matrix(method.name)
+    matrix = open_matrix(keys, finished, folder.unfinished_matrix(method.name), is_complete)
+    if matrix != finished:
+        fill_matrix(matrix, lambda: templates.stack(stacked), method, cells, workers)
     stacked.unlink(missing_ok=True)
     return Scores(matrix, templates.failures)
 

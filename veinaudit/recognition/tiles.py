@@ -8,7 +8,7 @@ import numpy as np
 
 from veinaudit.errors import InputError
 from veinaudit.matching.bitslice import LANES
-from veinaudit.recognition.matrices import BAND, bands, map_matrix
+from veinaudit.recognition.matrices import BAND, bands, map_matrix, write_cells
 from veinaudit.recognition.method import Method
 from veinaudit.runs.workers import Workers
 
@@ -80,9 +80,6 @@ def _write_tile(path: Path, tile: Tile, scores: np.ndarray, method: Method, want
         raise InputError(
             f"The matcher of {method.name} must return a finite score for each reference and probe."
         )
-    down, across = np.nonzero(cells)
-    references, probes = rows[down], columns[across]
-    matrix = np.load(path, mmap_mode="r+")
     if method.symmetric:  # the mirror image first, as the cell itself is what marks a pair done
-        matrix[probes, references] = scores[cells]
-    matrix[references, probes] = scores[cells]
+        write_cells(path, columns, rows, scores.T, cells.T)
+    write_cells(path, rows, columns, scores, cells)

@@ -10,13 +10,18 @@ from veinaudit.config.audit import AuditSettings
 from veinaudit.config.points import EER, FMR_100, FMR_1000, ZERO_FMR
 from veinaudit.evaluation.audit import Audit, evaluate
 from veinaudit.evaluation.cohort import USUAL
+from veinaudit.evaluation.pooling import Published
 from veinaudit.outcomes import Note, Topic
 from veinaudit.replication.claims import claims_table
-from veinaudit.replication.tables import paper_tables
+from veinaudit.replication.tables import ages_table, paper_tables
 
 
 def replicate(
-    trials: dict[str, Trials], people: pd.DataFrame | None, settings: AuditSettings, jobs: int = 1
+    trials: dict[str, Trials],
+    people: pd.DataFrame | None,
+    settings: AuditSettings,
+    jobs: int = 1,
+    beside: Published | None = None,
 ) -> Audit:
     """Audit the trials under the paper's choices, and add its tables and claims.
 
@@ -30,6 +35,8 @@ def replicate(
         Its groups and operating points give way to the paper's, as `settings.paper` reads them.
     jobs : int
         How many methods are audited at once.
+    beside : Published, optional
+        From the audit that the report shows.
 
     Returns
     -------
@@ -42,11 +49,11 @@ def replicate(
     """
     if people is not None:
         people = _with_ages(people.filter(USUAL), next(iter(trials.values())))
-    trials = {method: replace(each, sample_columns=pd.DataFrame()) for method, each in trials.items()}
-    audit = evaluate(trials, people, _paper_settings(settings), jobs)
-    tables = audit.tables | paper_tables(audit)
+    audit = evaluate(trials, people, _paper_settings(settings, people), jobs, beside)
+    tables = audit.tables | paper_tables(audit, audit.tables) | {"ages": ages_table(audit)}
     tables["claims"] = claims_table(tables, audit.people, audit.labels, _images(trials), audit.settings.paper)
-    return replace(audit, tables=tables, notes=_notes(audit.labels) + audit.notes)
+    full = tables if audit.full is audit.tables else audit.full | paper_tables(audit, audit.full)
+    return replace(audit, tables=tables, full=full, notes=_notes(audit.full["cohort"]) + audit.notes)
 
 
 def _with_ages(people: pd.DataFrame, trials: Trials) -> pd.DataFrame:
@@ -68,13 +75,13 @@ def _images(trials: dict[str, Trials]) -> float:
     return float(np.sum(first.person != ABSENT))
 
 
-def _paper_settings(settings: AuditSettings) -> AuditSettings:
+def _paper_settings(settings: AuditSettings, people: pd.DataFrame | None) -> AuditSettings:
     readings = settings.paper
     changes = {
         "operating_points": (EER, FMR_100, FMR_1000, ZERO_FMR, readings.strict_point, readings.zfir_point),
         "threshold": None,
         "findings_point": readings.strict_point,
-        "attributes": None,
+        "attributes": () if people is None else tuple(people.dropna(axis=1, how="all")),
         "intersections": None,
         "age_cuts": (readings.age_cut,),
         "cuts": {},
@@ -84,9 +91,10 @@ def _paper_settings(settings: AuditSettings) -> AuditSettings:
     return settings.model_copy(update=changes)
 
 
-def _notes(labels: pd.DataFrame) -> list[Note]:
+def _notes(cohort: pd.DataFrame) -> list[Note]:
     sentences = []
-    if "region" in labels and "European" not in set(labels["region"]):
+    labels = cohort.groupby("attribute")["group"].agg(set)
+    if "region" in labels and "European" not in labels["region"]:
         sentences.append(
             "The paper's tables count everybody as non-European: no region is in `paper.european`."
         )

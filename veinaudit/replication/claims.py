@@ -187,7 +187,8 @@ def _publishable_ages(people: pd.DataFrame) -> pd.Series:
 
 
 def _share(labels: pd.DataFrame, attribute: str, group: str) -> float:
-    if attribute not in labels or (labels[attribute] == UNKNOWN).all():
+    """NaN if no published group has that name."""
+    if attribute not in labels or not (labels[attribute] == group).any():
         return np.nan
     return (labels[attribute] == group).mean()
 

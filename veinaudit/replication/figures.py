@@ -84,16 +84,16 @@ def people(audit: Audit) -> Figure:
         ax.set_title(f"({letter}) {attribute}")
         groups = select(audit.tables["cohort"], attribute=attribute)
         if attribute == "age":
-            _draw_ages(ax, audit.tables["ages"])
+            _draw_ages(ax, audit.tables["ages"], len(audit.people))
         elif not groups.empty:
             draw_head_counts(ax, groups)
-        if groups.empty:
-            ax.text(0, 0.5, "not given", transform=ax.transAxes)
+        if not ax.has_data():
+            ax.text(0, 0.5, "withheld" if attribute in audit.people else "not given", transform=ax.transAxes)
             ax.set_axis_off()
     return figure
 
 
-def _draw_ages(ax: Axes, ages: pd.DataFrame) -> None:
+def _draw_ages(ax: Axes, ages: pd.DataFrame, everybody: int) -> None:
     """A bar for each decade, stacked by gender."""
     if ages.empty:
         return
@@ -104,7 +104,12 @@ def _draw_ages(ax: Axes, ages: pd.DataFrame) -> None:
         colour = COLOURS[(place + 2) % len(COLOURS)]  # the other panels use the first two
         ax.bar(mid_decades, counts[gender], width=9, bottom=stacked, color=colour)
         stacked = stacked + counts[gender].to_numpy()
-    ax.set(xlabel="age in years", ylabel="people", ylim=(0, LEGEND_ROOM * stacked.max()))
+    left_out = everybody - ages.subjects.sum()
+    ax.set(
+        xlabel="age in years" + (f" ({left_out} people pooled)" if left_out else ""),
+        ylabel="people",
+        ylim=(0, LEGEND_ROOM * stacked.max()),
+    )
     ax.yaxis.set_major_locator(MaxNLocator(4, integer=True))
     ax.yaxis.set_label_coords(-0.24, 0.5)
     names = [short(gender, 12) for gender in counts]

@@ -6,26 +6,27 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from veinaudit.config.audit import PaperReadings
+from veinaudit.config.audit import AuditSettings, PaperReadings
 from veinaudit.config.points import OperatingPoint
 from veinaudit.evaluation.audit import Audit
-from veinaudit.evaluation.cohort import ALL, USUAL
+from veinaudit.evaluation.cohort import ALL, UNKNOWN, USUAL
 from veinaudit.evaluation.inference.intervals import Interval, allow_undefined
 from veinaudit.evaluation.inference.verdicts import verdicts
+from veinaudit.evaluation.pooling import pool_groups
 from veinaudit.evaluation.prose.wording import select
 from veinaudit.replication.published import CRITERIA, TERMS
 
 WITH_LIMITS = ("", "_low", "_high")  # how the columns of a value and of its limits end
 
 
-def paper_tables(audit: Audit) -> dict[str, pd.DataFrame]:
+def paper_tables(audit: Audit, tables: dict[str, pd.DataFrame]) -> dict[str, pd.DataFrame]:
+    """From the audit's public `tables`, or from its full ones."""
     readings = audit.settings.paper
     return {
-        "table1": _error_rates(audit.tables["performance"], readings.zfir_point),
-        "table2": _gaps(audit, readings.strict_point),
-        "table3": _gaps(audit, readings.zfir_point),
-        "score_moments": _score_moments(audit.tables["score_summary"]),
-        "ages": _ages(audit.people, audit.labels),
+        "table1": _error_rates(tables["performance"], readings.zfir_point),
+        "table2": _gaps(tables, audit.settings, readings.strict_point),
+        "table3": _gaps(tables, audit.settings, readings.zfir_point),
+        "score_moments": _score_moments(tables["score_summary"]),
     }
 
 
@@ -45,20 +46,20 @@ def _error_rates(performance: pd.DataFrame, zfir: OperatingPoint) -> pd.DataFram
     return performance[columns]
 
 
-def _gaps(audit: Audit, point: OperatingPoint) -> pd.DataFrame:
+def _gaps(tables: dict[str, pd.DataFrame], settings: AuditSettings, point: OperatingPoint) -> pd.DataFrame:
     """The widest gap in each quantity, beside the verdict on its criterion."""
     keys = ["method", "operating_point", "attribute", "criterion"]
-    if "gaps" not in audit.tables:
+    if "gaps" not in tables:
         return pd.DataFrame(columns=[*keys, "metric", "gap"])
-    gaps = select(audit.tables["gaps"], operating_point=point, metric=list(TERMS), attribute=USUAL)
+    gaps = select(tables["gaps"], operating_point=point, metric=list(TERMS), attribute=USUAL)
     gaps = gaps.assign(criterion=gaps.metric.map(CRITERIA), paper_term=gaps.metric.map(TERMS))
     table = gaps[[*keys, "metric", "paper_term"]]
     for end in WITH_LIMITS:
-        table["gap" + end] = relative_gap(gaps["ratio" + end], audit.settings.paper)
+        table["gap" + end] = relative_gap(gaps["ratio" + end], settings.paper)
     ratios = Interval(gaps.ratio, gaps.ratio_low, gaps.ratio_high)
-    table["gap_verdict"] = verdicts(ratios, audit.settings.band)
+    table["gap_verdict"] = verdicts(ratios, settings.band)
     table = table.join(gaps.loc[:, "highest":"difference_high"])
-    criteria = select(audit.tables["criteria"], basis="observed")
+    criteria = select(tables["criteria"], basis="observed")
     return table.merge(criteria[[*keys, "by_difference", "by_ratio", "verdict"]], on=keys)
 
 
@@ -78,11 +79,19 @@ def _score_moments(summary: pd.DataFrame) -> pd.DataFrame:
     return table
 
 
-def _ages(people: pd.DataFrame, labels: pd.DataFrame) -> pd.DataFrame:
-    """Head counts by decade of age and gender, for Figure 2."""
+def ages_table(audit: Audit) -> pd.DataFrame:
+    """Head counts by decade of age and gender, for Figure 2. People who would stand out are in no row."""
+    people, published = audit.people, audit.published
     if "age" not in people or people["age"].isna().all():
         return pd.DataFrame(columns=["decade", "gender", "subjects"])
     decades = people["age"].astype(float) // 10 * 10
-    table = pd.DataFrame({"decade": decades, "gender": labels.get("gender", ALL)})
-    counts = table.astype({"gender": str}).value_counts()
-    return counts.sort_index().reset_index(name="subjects").astype({"decade": int})
+    by_gender = pd.DataFrame({"decade": decades, "gender": audit.labels.get("gender", ALL)}).astype(
+        {"gender": str}
+    )
+    for cells in (by_gender, by_gender.assign(gender=ALL)):  # the second, if the first hides most people
+        names = (cells["decade"].astype(str) + cells["gender"]).fillna(UNKNOWN).astype("category")
+        groups, _ = pool_groups(names.iloc[published.person].set_axis(published.groups.index), published)
+        shown = cells[names.isin(groups.cat.categories)]
+        if 2 * len(shown) > len(cells):
+            break
+    return shown.value_counts().sort_index().reset_index(name="subjects").astype({"decade": int})

@@ -4,14 +4,14 @@ import ast
 import hashlib
 from dataclasses import is_dataclass
 from functools import cache, partial
-from importlib.metadata import version
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 ROOT = Path(__file__).parents[2]  # a wrong one is an error below, never a constant digest
 PACKAGES = ("veinaudit", "extractors", "data_manifests")
 SHIPPED = (".py", ".jinja", ".toml", ".onnx")
-IMAGE_LIBRARIES = ("opencv-python-headless", "onnxruntime", "imagecodecs", "tifffile")
+IMAGE_LIBRARIES = ("cv2", "onnxruntime", "imagecodecs", "tifffile")  # modules, as some have several packages
 KEY_LENGTH = 32  # hexadecimal digits
 
 
@@ -75,7 +75,7 @@ def _imports(file: Path) -> set[Path]:
 @cache
 def image_libraries() -> dict[str, str]:
     """The versions of the libraries that a template depends on."""
-    return {library: version(library) for library in IMAGE_LIBRARIES}
+    return {library: import_module(library).__version__ for library in IMAGE_LIBRARIES}
 
 
 @cache

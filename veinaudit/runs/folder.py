@@ -10,17 +10,16 @@ from pathlib import Path
 import pandas as pd
 import tomli_w
 
-from veinaudit.errors import InputError
+from veinaudit.errors import DamageError, InputError
+from veinaudit.runs.files import checksum
 from veinaudit.runs.record import DatasetRecord, Record, package_versions
 from veinaudit.runs.result import Result
-from veinaudit.runs.staging import RECORD, Staging, claim, owned_files
+from veinaudit.runs.staging import CACHE, RECORD, SCORES, Staging, claim, owned_files
 
 SETTINGS = "settings.toml"
 RESULTS = ("report.html", RECORD, SETTINGS, "tables", "figures", "paper", "private")
-SCORES = "private/scores"
-EXPORTS = "private/bob"
-COHORT = "private/cohort"  # the demo's images
-CACHE = "private/cache"
+FULL_TABLES = "private/full_tables"
+REMEDY = "Give the command that made the folder again; `veinaudit run` computes only the damaged part."
 OUTLINES = "private/outlines.png"
 REVIEW = "private/review.csv"
 IDENTICAL_IMAGES = "private/identical_images.csv"
@@ -36,6 +35,7 @@ class KeptRun:
     sample_columns: pd.DataFrame
     pipeline: str
     matrices: dict[str, Path]
+    has_row_sums: bool
 
 
 class RunFolder:
@@ -58,33 +58,40 @@ class RunFolder:
 
     @property
     def holds_scores(self) -> bool:
-        return self.is_finished and self.record().dataset is not None
+        try:
+            return self.is_finished and self.record().dataset is not None
+        except DamageError:
+            return any(self.path.glob(f"{SCORES}/*.npy"))
 
     def holds_job(self, job: str) -> bool:
-        """Whether it holds this very job's result, with no file removed or edited since."""
-        if not self.is_finished or self.record().job != job:
+        """Whether it holds this very job's result, with no file but a matrix removed or changed since."""
+        try:
+            if not self.is_finished or (record := self.record()).job != job:
+                return False
+            for name in record.checksums:
+                self.check(name, record)
+        except DamageError:
             return False
-        ended = (self.path / RECORD).stat().st_mtime
-        for name in owned_files(self.path):
-            if name.startswith(EXPORTS):  # written later, and no part of the job
-                continue
-            if not (self.path / name).is_file():
-                return False
-            # A later run that was stopped may have added scores to a matrix, which does no harm.
-            if not name.startswith(SCORES) and (self.path / name).stat().st_mtime > ended:
-                return False
         return True
+
+    def check(self, name: str, record: Record) -> None:
+        """Raises DamageError if a file of the result is gone or changed."""
+        path = self.path / name
+        if not path.is_file():
+            raise DamageError(f"{path} is gone. {REMEDY}")
+        if name in record.checksums and checksum(path) != record.checksums[name]:
+            raise DamageError(f"{path} is damaged. {REMEDY}")
 
     def record(self) -> Record:
         if not self.is_finished:
             raise InputError(
                 f"{self} holds no finished run: it has no run.json. Run the same command to finish it."
             )
-        return Record.read(self.path / RECORD)
+        return Record.read(self.path / RECORD, REMEDY)
 
     def result(self) -> Result:
         record = self.record()
-        tables = {name: self._stored(f"tables/{name}") for name in record.tables}
+        tables = {name: self._stored(f"tables/{name}", record) for name in record.tables}
         return Result(self.path, tables, record.findings, record.notes, record.gate, record.synthetic)
 
     def kept_run(self) -> KeptRun:
@@ -94,20 +101,20 @@ class RunFolder:
                 f"{self} holds an audit, but not its scores. Give the run or the score file instead."
             )
         matrices = {method: self.matrix(method) for method in record.scored}
-        for path in matrices.values():
-            if not path.is_file():
-                raise InputError(f"{path} is gone. Run the command that made it again.")
-        samples, people = self._stored("samples"), self._stored("people")
-        columns = self._stored("sample_columns") if record.dataset.has_sample_columns else pd.DataFrame()
-        return KeptRun(record.dataset, samples, people, columns, record.pipeline, matrices)
+        samples, people = self._stored("samples", record), self._stored("people", record)
+        columns = (
+            self._stored("sample_columns", record) if record.dataset.has_sample_columns else pd.DataFrame()
+        )
+        return KeptRun(
+            record.dataset, samples, people, columns, record.pipeline, matrices, record.has_row_sums
+        )
 
-    def _stored(self, name: str) -> pd.DataFrame:
+    def _stored(self, name: str, record: Record) -> pd.DataFrame:
+        self.check(_parquet(name), record)
         try:
             return pd.read_parquet(self.path / _parquet(name))
-        except (OSError, ValueError):
-            raise InputError(
-                f"{self} has lost {_parquet(name)}. Run the command that made it again."
-            ) from None
+        except (OSError, ValueError):  # format 1 has no checksums
+            raise DamageError(f"{self.path / _parquet(name)} is damaged. {REMEDY}") from None
 
     @contextmanager
     def claim(self) -> Iterator["Draft"]:
@@ -146,6 +153,7 @@ class Draft:
         """Carry over what only a run on images can write."""
         for name in (OUTLINES, REVIEW, IDENTICAL_IMAGES):
             if (self.folder.path / name).exists():
+                self.folder.check(name, self.folder.record())
                 shutil.copyfile(self.folder.path / name, self.file(name))
 
     def publish(self, record: Record, tables: dict[str, pd.DataFrame], kept: KeptRun | None) -> Result:
@@ -158,11 +166,13 @@ class Draft:
             if kept.dataset.has_sample_columns:
                 stored["sample_columns"] = kept.sample_columns
             completed |= {"dataset": kept.dataset, "pipeline": kept.pipeline, "scored": list(kept.matrices)}
+            completed["has_row_sums"] = kept.has_row_sums
             matrices = {f"{SCORES}/{method}.npy": path for method, path in kept.matrices.items()}
         for name, table in stored.items():
             table.to_parquet(self.file(_parquet(name)))
         heading = "# The data was synthetic.\n" if record.synthetic else ""
         self.file(SETTINGS).write_text(heading + tomli_w.dumps(record.settings), encoding="utf-8")
+        completed["checksums"] = {name: checksum(path) for name, path in self.staging.staged().items()}
         self.file(RECORD).write_bytes(record.model_copy(update=completed).encode())
         self.replace(matrices)
         return self.folder.result()

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from veinaudit.errors import printable
 from veinaudit.outcomes import SYNTHETIC, Gate
 
 TERMINAL_WIDTH = 100
@@ -72,4 +73,4 @@ class Result:
             for text in (*self.findings, *self.notes)
         ]
         paragraphs.append(f"Report: {self.folder / 'report.html'}")
-        return "\n\n".join(paragraphs)
+        return printable("\n\n".join(paragraphs))

@@ -1,30 +1,33 @@
 """Running tasks on this machine's cores or on a Dask cluster, with a progress bar."""
 
+import os
+import threading
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import cv2
-from joblib import Parallel, cpu_count, delayed, parallel_config
+from joblib import Parallel, cpu_count, delayed
 from rich.console import Console
 from rich.progress import track
 from threadpoolctl import threadpool_limits
 
 from veinaudit.errors import InputError
-from veinaudit.runs.digests import digest, image_libraries, product_version
+from veinaudit.runs.cluster import connect, run_on_cluster
 
 ALL_CORES = -1
 PROCESSES_FROM = 24  # tasks; below this, starting processes costs more than the GIL does
-SCHEDULER_SECONDS = 10
-FIRST_WORKER_SECONDS = 600  # a batch queue may be slow to start one
+PARENT_SECONDS = 0.05
 
 
 @dataclass(frozen=True)
 class Workers:
     jobs: int
     quiet: bool = True
-    cluster: bool = False
+    cluster: Any = None  # a Dask client
 
     def map(
         self, title: str, task: Callable, arguments: Sequence[tuple], holds_gil: bool = False
@@ -32,24 +35,39 @@ class Workers:
         """Yield each task's result as it arrives, in any order."""
         if not arguments:
             return
-        backend, jobs = "threading", self.jobs
+        calls = (partial(_on_one_thread, task, *each) for each in arguments)
         if self.cluster:
-            backend, jobs = "dask", ALL_CORES
-        elif holds_gil and self.jobs > 1 and len(arguments) >= PROCESSES_FROM:
-            backend = "loky"
-        with parallel_config(backend):
-            parallel = Parallel(jobs, return_as="generator_unordered", batch_size=1)
-            results = parallel(delayed(_on_one_thread)(task, *each) for each in arguments)
-            console = Console(stderr=True)
-            yield from track(results, f"{title:<18}", len(arguments), console=console, disable=self.quiet)
+            results = run_on_cluster(self.cluster, calls)
+        else:
+            results = _run_here(calls, self.jobs, in_processes=holds_gil and len(arguments) >= PROCESSES_FROM)
+        console = Console(stderr=True)
+        yield from track(results, f"{title:<18}", len(arguments), console=console, disable=self.quiet)
 
     def side_by_side(self, *calls: Callable[[], None]) -> None:
         """Make a few slow calls that hold the GIL, on this machine."""
-        jobs = self.jobs if len(calls) > 1 else 1
-        Parallel(jobs, backend="loky")(delayed(call)() for call in calls)
+        list(_run_here(iter(calls), self.jobs if len(calls) > 1 else 1, in_processes=True))
 
     def say(self, message: str) -> None:
         Console(stderr=True, quiet=self.quiet).print(message, markup=False, highlight=False)
+
+
+def _run_here(calls: Iterator[Callable[[], Any]], jobs: int, in_processes: bool) -> Iterator[Any]:
+    options: dict[str, Any] = {"backend": "threading"}
+    if in_processes and jobs > 1:
+        options = {"backend": "loky", "initializer": _end_with, "initargs": (os.getpid(),)}
+    parallel = Parallel(jobs, return_as="generator_unordered", batch_size=1, **options)
+    return parallel(delayed(call)() for call in calls)
+
+
+def _end_with(parent: int) -> None:
+    """A worker whose parent was killed would go on with its task, and then wait for minutes."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(PARENT_SECONDS)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
 
 
 def _on_one_thread(task: Callable, *arguments: Any) -> Any:
@@ -68,34 +86,4 @@ def start_workers(jobs: int | None, quiet: bool, scheduler: str | None = None) -
         stack.enter_context(threadpool_limits(1))
         stack.callback(cv2.setNumThreads, cv2.getNumThreads())
         cv2.setNumThreads(1)
-        if scheduler:
-            client = stack.enter_context(_connect(scheduler))
-            _check_cluster(client)
-        yield Workers(jobs, quiet, cluster=bool(scheduler))
-
-
-def _connect(scheduler: str) -> Any:
-    try:
-        from distributed import Client
-    except ImportError:
-        raise InputError("--scheduler needs Dask. Install veinaudit with its `cluster` extra.") from None
-    try:
-        return Client(scheduler, timeout=SCHEDULER_SECONDS)
-    except (OSError, ValueError) as error:
-        raise InputError(f"Cannot reach a Dask scheduler at {scheduler}: {error}") from None
-
-
-def _check_cluster(client: Any) -> None:
-    try:
-        client.wait_for_workers(1, timeout=FIRST_WORKER_SECONDS)
-        versions = set(client.run(_versions).values())
-    except TimeoutError:
-        raise InputError("No worker joined the Dask scheduler within ten minutes.") from None
-    except ImportError:
-        versions = set()
-    if versions != {_versions()}:
-        raise InputError("Every Dask worker needs the same veinaudit and image libraries as this machine.")
-
-
-def _versions() -> str:
-    return digest(product_version(), image_libraries())
+        yield Workers(jobs, quiet, stack.enter_context(connect(scheduler)) if scheduler else None)

@@ -14,7 +14,7 @@ from veinaudit.comparisons import stream, trials
 from veinaudit.comparisons.trials import listed_trials, matrix_trials
 from veinaudit.config.audit import AuditSettings
 from veinaudit.config.points import parse_point
-from veinaudit.evaluation.cohort import group_people
+from veinaudit.evaluation.cohort import Cohort, group_people
 from veinaudit.evaluation.counting import histograms
 from veinaudit.evaluation.counting.groupings import everybody
 from veinaudit.evaluation.counting.measure import measure
@@ -100,7 +100,7 @@ def test_group_rates_and_jackknife_equal_delete_and_recompute(rule, own_fingers,
     scores = scores.round(1)
     settings = AuditSettings(findings_point="fmr=0.1", impostor_group=rule, same_person_impostors=own_fingers)
     labels, _ = group_people(people[["gender"]], settings)
-    m = measure("m", matrix_trials(scores, samples), labels, settings)
+    m = measure("m", matrix_trials(scores, samples), Cohort(labels, pd.DataFrame(), []), settings)
     pairs = pair_table(scores, samples, people)
     pairs = pairs[pairs.genuine | (pairs.a != pairs.b) | own_fingers]
     genuine, impostor = pairs[pairs.genuine], pairs[~pairs.genuine]

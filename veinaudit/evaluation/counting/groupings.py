@@ -11,7 +11,7 @@ import pandas as pd
 
 from veinaudit.comparisons.pairs import GroupRule, Pairs
 from veinaudit.comparisons.trials import ABSENT, Trials
-from veinaudit.evaluation.cohort import ALL, MIN_PEOPLE, OVERALL
+from veinaudit.evaluation.cohort import ALL, MIN_PEOPLE, OVERALL, Cohort
 from veinaudit.evaluation.inference.rates import Rate
 
 
@@ -24,6 +24,7 @@ class Grouping:
     member: np.ndarray  # of each sample, or ABSENT
     # Whether the members are the people. If not, a person is one in each group that has a sample of theirs.
     of_people: bool = True
+    hides_own_pairs: bool = False
 
     @cached_property
     def sizes(self) -> np.ndarray:
@@ -40,7 +41,9 @@ class Grouping:
 
     def publishable(self, rate: Rate) -> Rate:
         """Overall rates are always given, but a group's only if enough people are in them."""
-        return rate if self.attribute == OVERALL else rate.withheld()
+        return (
+            rate if self.attribute == OVERALL else rate.withheld(self.hides_own_pairs & (rate.meetings == 0))
+        )
 
 
 def everybody(trials: Trials) -> Grouping:
@@ -61,12 +64,12 @@ def by_attribute(labels: pd.DataFrame, trials: Trials, both: bool) -> list[Group
     return groupings
 
 
-def by_sample_attribute(sample_labels: pd.DataFrame, trials: Trials, both: bool) -> list[Grouping]:
-    """A grouping for each column of `sample_labels`, whose rows are the samples."""
+def by_sample_attribute(cohort: Cohort, trials: Trials, both: bool) -> list[Grouping]:
+    """A grouping for each attribute that varies within a person."""
     rule = GroupRule(both, trials.direction)
     active = trials.person != ABSENT
     groupings = []
-    for attribute, column in sample_labels.items():
+    for attribute, column in cohort.sample_labels.items():
         groups = column[active].cat.remove_unused_categories().cat
         members, member_of_active = np.unique(
             [trials.person[active], groups.codes], axis=1, return_inverse=True
@@ -75,7 +78,15 @@ def by_sample_attribute(sample_labels: pd.DataFrame, trials: Trials, both: bool)
         member[active] = member_of_active.ravel()
         labels = groups.categories.to_numpy(object)
         groupings.append(
-            Grouping(attribute, labels, members[1].astype(np.int32), rule, member, of_people=False)
+            Grouping(
+                attribute,
+                labels,
+                members[1].astype(np.int32),
+                rule,
+                member,
+                False,
+                attribute in cohort.without_own_pairs,
+            )
         )
     return groupings
 

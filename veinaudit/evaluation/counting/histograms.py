@@ -9,8 +9,8 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from numba import njit
 
+from extractors.compiling import njit
 from veinaudit.comparisons.pairs import GENUINE, IMPOSTOR, KINDS, SAME_PERSON, Pairs
 from veinaudit.comparisons.stream import Stream
 from veinaudit.config.points import EER, OperatingPoint

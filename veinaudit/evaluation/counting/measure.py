@@ -6,7 +6,6 @@ from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 from scipy.special import ndtr
 
 from veinaudit.comparisons.pairs import GENUINE, IMPOSTOR
@@ -15,7 +14,7 @@ from veinaudit.comparisons.trials import ABSENT, Trials
 from veinaudit.config.audit import AuditSettings
 from veinaudit.config.points import EER, Fixed, OperatingPoint
 from veinaudit.errors import InputError
-from veinaudit.evaluation.cohort import OVERALL
+from veinaudit.evaluation.cohort import OVERALL, Cohort
 from veinaudit.evaluation.counting.captures import CaptureCounts
 from veinaudit.evaluation.counting.curves import Curve
 from veinaudit.evaluation.counting.grouped import Grouped, GroupThresholds
@@ -76,29 +75,21 @@ class Traced(NamedTuple):
     distributions: Distributions
 
 
-def measure(
-    method: str,
-    trials: Trials,
-    labels: pd.DataFrame,
-    settings: AuditSettings,
-    sample_labels: pd.DataFrame | None = None,
-) -> Measured:
+def measure(method: str, trials: Trials, cohort: Cohort, settings: AuditSettings) -> Measured:
     """Read one method's scores four times, and keep what the tables need.
 
     Parameters
     ----------
     method : str
     trials : Trials
-    labels : DataFrame
-        From `group_people`, with a row for each of `trials.subjects`.
+    cohort : Cohort
+        Its `labels` follow `trials.subjects`. Each of its `sample_labels` takes three more passes.
     settings : AuditSettings
-    sample_labels : DataFrame, optional
-        From `group_cohort`. Each of its columns takes three more passes.
     """
     both = settings.impostor_group == "both"
     stream = Stream(trials, settings.same_person_impostors)
     edges = pick_edges(stream)
-    traced = _trace(stream, edges, [everybody(trials), *by_attribute(labels, trials, both)], settings)
+    traced = _trace(stream, edges, [everybody(trials), *by_attribute(cohort.labels, trials, both)], settings)
     [curve] = traced[0].distributions.curves
     _refuse_reversed(curve, trials)
 
@@ -112,7 +103,7 @@ def measure(
         common = _common_thresholds(curve, trials, settings)
 
     of_samples = []
-    for grouping in [] if sample_labels is None else by_sample_attribute(sample_labels, trials, both):
+    for grouping in by_sample_attribute(cohort, trials, both):
         change = partial(grouping.rule.between_members, member=grouping.member)
         regrouped = Stream(trials, settings.same_person_impostors, change)
         of_samples += _count(regrouped, _trace(regrouped, edges, [grouping], settings), common, settings, [])

@@ -1,8 +1,8 @@
 """Each probe's search among all references, for the identification rates."""
 
 import numpy as np
-from numba import njit
 
+from extractors.compiling import njit
 from veinaudit.comparisons.pairs import GENUINE, Pairs
 from veinaudit.comparisons.trials import Trials
 

@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
+from extractors.compiling import njit
 from veinaudit.comparisons.pairs import GENUINE, IMPOSTOR, KINDS, SAME_PERSON, Pairs
 from veinaudit.evaluation.counting.groupings import Grouping
 from veinaudit.evaluation.inference.rates import Rate, jackknife

@@ -36,9 +36,9 @@ class Rate:
         """Along a new first axis."""
         return Rate(**{name: np.stack([getattr(rate, name) for rate in rates]) for name in vars(rates[0])})
 
-    def withheld(self) -> "Rate":
-        """Without the counts of so few people that they would describe a person."""
-        few = (self.people < MIN_PEOPLE) & (self.trials > 0)
+    def withheld(self, also: Any = False) -> "Rate":
+        """Without the counts of so few people that they would describe a person, nor those marked `also`."""
+        few = ((self.people < MIN_PEOPLE) | also) & (self.trials > 0)
         errors = np.where(few, np.nan, self.errors)
         trials = np.where(few, np.nan, self.trials)
         return replace(self, errors=errors, trials=trials)

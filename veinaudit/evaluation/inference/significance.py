@@ -3,9 +3,9 @@
 import zlib
 
 import numpy as np
-from numba import njit
 from scipy.special import ndtr
 
+from extractors.compiling import njit
 from veinaudit.evaluation.inference.intervals import allow_undefined, difference
 from veinaudit.evaluation.inference.people import Counts
 from veinaudit.evaluation.inference.rates import Rate

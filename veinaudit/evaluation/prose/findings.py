@@ -20,15 +20,35 @@ WORTH_A_LOOK = 0.5  # a corrected p under this is named, though chance may expla
 
 
 def findings(
-    tables: dict[str, pd.DataFrame], settings: AuditSettings, gate: Gate, turned: int = 0
+    tables: dict[str, pd.DataFrame],
+    settings: AuditSettings,
+    gate: Gate,
+    turned: int = 0,
+    full: dict[str, pd.DataFrame] | None = None,
 ) -> list[str]:
-    """A few plain sentences on the main operating point, the most important first."""
+    """A few plain sentences on the main operating point, the most important first.
+
+    The gate goes by the `full` tables, from before any pooling. Their alarms are named, with no figure.
+    """
+    full = full or tables
     point = settings.main_point
     sentences = []
     if settings.max_ratio is not None:
-        sentences.append(_gate(tables["gate"], gate, settings.max_ratio))
+        sentences.append(_gate(full["gate"], gate, settings.max_ratio))
     sentences.append(_accuracy(tables["operating_points"], point))
-    sentences += _differences(select(tables["differentials"], operating_point=point), settings.band)
+    shown, unpooled = (select(each["differentials"], operating_point=point) for each in (tables, full))
+    hidden = unpooled.attribute[unpooled.alarm & ~unpooled.attribute.isin(shown.attribute[shown.alarm])]
+    if len(hidden):
+        sentences.append(
+            f"Error rates differ by {listing(hidden)} (an alarm), but pooling hides it in the public tables. "
+            "See private/full_tables/differentials.csv."
+        )
+    if len(shown) or not unpooled.p_adjusted.notna().any():
+        sentences += _differences(
+            shown[~shown.attribute.isin(hidden)], settings.band, say_if_none=hidden.empty
+        )
+    elif hidden.empty:
+        sentences.append("Groups were compared with no alarm, but only private/full_tables can show them.")
     sentences += capture_findings(tables, turned)
     if "impossibility" in tables:
         sentences += conflict_findings(tables, point)
@@ -71,10 +91,10 @@ def _accuracy(operating_points: pd.DataFrame, point: OperatingPoint) -> str:
     return text
 
 
-def _differences(differentials: pd.DataFrame, band: tuple[float, float]) -> Iterator[str]:
+def _differences(differentials: pd.DataFrame, band: tuple[float, float], say_if_none: bool) -> Iterator[str]:
     """A sentence or two for each attribute, those with an alarm first."""
     tested = differentials.dropna(subset="p_adjusted")
-    if tested.empty:
+    if tested.empty and say_if_none:
         yield (
             f"No groups were compared: that takes two groups of at least {MIN_PEOPLE} people. "
             "These results say nothing about fairness."

@@ -23,7 +23,7 @@ def quality(trials: Trials, captures: pd.DataFrame, cohort: Cohort) -> Iterator[
     """A row for each group. It is the same for every method."""
     captures = captures.assign(person=trials.person)
     of_people = by_attribute(cohort.labels, trials, both=True)
-    of_samples = by_sample_attribute(cohort.sample_labels, trials, both=True)
+    of_samples = by_sample_attribute(cohort, trials, both=True)
     for grouping in (everybody(trials), *of_people, *of_samples):
         fewest = 1 if grouping.attribute == OVERALL else MIN_PEOPLE
         summaries = pd.DataFrame(_summary(captures[own], fewest) for own in _images(grouping))

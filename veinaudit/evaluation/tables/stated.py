@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from veinaudit.evaluation.cohort import UNKNOWN
+from veinaudit.evaluation.cohort import UNSTATED
 from veinaudit.evaluation.counting.grouped import Grouped
 from veinaudit.evaluation.counting.measure import Measured
 from veinaudit.evaluation.inference.criteria import (
@@ -36,9 +36,9 @@ class Sweep(NamedTuple):
 class StatedGroups:
     """One method, by one attribute's groups that have both error rates. Groups are the first axis.
 
-    A gap by gender must not be one against `unknown`, so that group is left out. A basis is `observed`,
-    or one of the controls: `head_count` gives every group the same error rates, `equal_base_rate` the
-    same share of genuine pairs, and `shuffled` deals the people out at random.
+    A gap by gender must not be one against `unknown`, so that group and the pool are left out. A basis is
+    `observed`, or one of the controls: `head_count` gives every group the same error rates,
+    `equal_base_rate` the same share of genuine pairs, and `shuffled` deals the people out at random.
     """
 
     def __init__(self, measured: Measured, grouped: Grouped) -> None:
@@ -47,7 +47,7 @@ class StatedGroups:
         self.measured = measured
         self.grouped = grouped
         self.attribute = grouping.attribute
-        self.index = np.flatnonzero(has_both & (grouping.labels != UNKNOWN))
+        self.index = np.flatnonzero(has_both & ~np.isin(grouping.labels, UNSTATED))
         self.labels = grouping.labels[self.index]
         self.sizes = grouping.sizes[self.index]
         self.base_rate = grouped.base_rate[self.index, None]
