@@ -20,7 +20,7 @@ from scipy.special import ndtr
 from veinaudit.comparisons.pairs import Split
 from veinaudit.comparisons.trials import matrix_trials
 from veinaudit.config.audit import AuditSettings
-from veinaudit.evaluation.cohort import group_people
+from veinaudit.evaluation.cohort import Cohort, group_people
 from veinaudit.evaluation.counting.measure import measure
 from veinaudit.evaluation.inference.intervals import ALPHA, Interval, allow_undefined
 from veinaudit.evaluation.inference.rates import equal_error_rate
@@ -106,7 +106,8 @@ def simulate(
 
     for penalty in (0, PENALTY) * runs:
         trials = matrix_trials(model.scores(penalty * small, rng), samples, [split])
-        m = measure("m", replace(trials, has_samples=False), labels, settings)  # which skips the searches
+        trials = replace(trials, has_samples=False)  # which skips the searches
+        m = measure("m", trials, Cohort(labels, pd.DataFrame(), []), settings)
         gender, region = m.attributes
         groups = {"60%": (gender, 0, 0), "40%": (gender, 1, penalty)}
         if not penalty:
