@@ -96,8 +96,8 @@ def simulate(
     table = pd.DataFrame(
         {"gender": np.where(small, "small", "large"), "region": tiny[::-1].astype(str)}, subjects
     )
-    labels, _ = group_people(table, settings)
-    family = family_size(head_counts(labels), 1)
+    cohort = Cohort(group_people(table, settings)[0], pd.DataFrame(), [])
+    family = family_size(head_counts(cohort, np.arange(people)), 1)
     samples, every = pd.DataFrame({"subject": np.repeat(subjects, SAMPLES)}), np.ones(people * SAMPLES, bool)
     split = Split("all", np.repeat(np.arange(people), SAMPLES), every, every, every)
 
@@ -107,7 +107,7 @@ def simulate(
     for penalty in (0, PENALTY) * runs:
         trials = matrix_trials(model.scores(penalty * small, rng), samples, [split])
         trials = replace(trials, has_samples=False)  # which skips the searches
-        m = measure("m", trials, Cohort(labels, pd.DataFrame(), []), settings)
+        m = measure("m", trials, cohort, settings)
         gender, region = m.attributes
         groups = {"60%": (gender, 0, 0), "40%": (gender, 1, penalty)}
         if not penalty:

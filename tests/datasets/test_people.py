@@ -51,7 +51,8 @@ def test_other_attributes_and_what_is_said():
     people = read_people(table, SUBJECTS[:3])
     assert list(people.table) == ["age", "gender", "region", "country_of_birth"]
     notes = " ".join(texts(people.notes))
-    assert "1 person with no data" in notes and "'badge'" in notes and "'NA' is read as a group" in notes
+    assert "1 person with no data" in notes and "'badge'" in notes and "'NA'" not in notes
+    assert "'NA' is read as a group" in texts(read_people(CLEAN.assign(region="NA"), SUBJECTS).notes)[-1]
     assert "004" not in notes
     assert "badge" in read_people(table, SUBJECTS, keep=["Badge"]).table
 

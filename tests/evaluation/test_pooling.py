@@ -79,7 +79,7 @@ def published_rows(audit, people, cut, errors, paper=False):
     for attribute, groups in table.groupby("attribute"):
         truth = true_groups(people, attribute, cut, paper)
         for row in groups.itertuples():
-            members = ~truth.isin(groups.group) if "(pooled)" in row.group else truth == row.group
+            members = ~truth.isin(groups.group) if "others" in row.group else truth == row.group
             assert row.subjects == members.sum() >= 3
             if not paper and pd.notna(row.errors):
                 assert row.errors == errors[members.to_numpy()].sum()
@@ -103,8 +103,11 @@ def test_no_combination_of_published_rows_isolates_one_or_two_people(seed, size,
     paper = replicate(trials, people, chosen, beside=audit.published)
 
     rows = published_rows(audit, people, cut, errors) + published_rows(paper, people, 45, errors, paper=True)
-    for bar in paper.tables["ages"].itertuples():
-        in_decade = (people.age // 10 * 10 == bar.decade).to_numpy()
+    bars = paper.tables["ages"]
+    assert bars.subjects.sum() in (0, people.age.count())
+    for bar in bars.itertuples():
+        ages = people.age.clip(bars.decade.min(), bars.decade.max())
+        in_decade = ages.between(bar.decade, bar.decade + bar.years, "left").to_numpy()
         rows.append(in_decade & (bar.gender == "all" or (paper.labels.gender == bar.gender).to_numpy()))
         assert bar.subjects == rows[-1].sum()
     assert not isolated(rows) and not isolated(np.array(rows)[:, has_pair])
@@ -134,12 +137,12 @@ def test_no_more_is_pooled_than_must_be():
     audit = evaluate(TRIALS, sites, AuditSettings(**FAST))
     assert groups_of(audit, "site") == {"a": 20, "b": 11, "c": 5, "others (pooled)": 4}
     assert texts(audit.notes)[:2] == [
-        "By site, 4 people are pooled, so that no row singles anybody out.",
+        "By site, 'others (pooled)' pools 4 people, so that nobody stands out.",
         "The tables without pooling are in private/full_tables. They are not to be published.",
     ]
     assert set(audit.tables["gaps"].highest) <= set("abc") and len(audit.full["cohort"]) == 7
     audit = evaluate(TRIALS, sites.replace({"d": "a", "e": "a"}), AuditSettings(**FAST))
-    assert groups_of(audit, "site") == {"a": 23, "b": 11, "c and others (pooled)": 6}
+    assert groups_of(audit, "site") == {"a": 23, "b": 11, "c + others": 6}
     audit = evaluate(TRIALS, sites.replace({"d": None, "c": None, "e": "a"}), AuditSettings(**FAST))
     assert groups_of(audit, "site") == {"a": 21, "b": 11, "others (pooled)": 8}
     audit = evaluate(TRIALS, sites.replace({"d": "a", "e": "a", "f": "a"}), AuditSettings(**FAST))
@@ -159,6 +162,31 @@ def test_pooling_hides_neither_an_alarm_nor_a_failed_gate():
         "Error rates differ by age (an alarm), but pooling hides it in the public tables. "
         "See private/full_tables/differentials.csv."
     )
+
+
+def test_one_person_who_is_all_of_a_groups_rate():
+    # Only the first person has two samples of one finger on the second sensor.
+    sensor = np.where((SAMPLES.index < 3) | SAMPLES.index.isin([6, 12, 18]), "b", "a")
+    trials = {"m": replace(TRIALS["m"], sample_columns=pd.DataFrame({"sensor": sensor}))}
+    groups = evaluate(trials, None, AuditSettings(**FAST)).tables["groups"]
+    assert select(groups, attribute="sensor", metric="fnmr").errors.isna().all()
+
+    # Two of the three at the last site are compared with each other alone, so they make no search.
+    apart = SAMPLES.index.to_numpy() >= 38 * 6
+    scores = np.where(apart[:, None] == apart, SCORES, np.nan)
+    sites = pd.DataFrame({"site": list("a" * 20 + "b" * 17 + "ccc")}, PEOPLE.index)
+    assert groups_of(
+        evaluate({"m": matrix_trials(scores, SAMPLES)}, sites, AuditSettings(**FAST)), "site"
+    ) == {"a": 20, "b + others": 20}
+
+
+def test_overall_rates_of_one_or_two_people_get_a_note():
+    for people, noted in ((2, True), (3, False)):
+        samples = SAMPLES.assign(finger=SAMPLES.finger.where(SAMPLES.index < 6 * people, "0"))
+        notes = texts(evaluate({"m": matrix_trials(SCORES, samples)}, None, AuditSettings(**FAST)).notes)
+        assert (
+            "Some overall rates rest on fewer than 3 people, so they are about individuals." in notes
+        ) == noted
 
 
 def test_the_pairs_of_two_people_whose_samples_differ_cannot_be_subtracted():

@@ -6,7 +6,6 @@ audit's own tables, which are checked in their own right.
 
 import math
 import statistics
-from collections import Counter
 from itertools import combinations
 
 from oracle.cells import OneOf, published_row, select
@@ -33,7 +32,6 @@ def paper_tables(study, methods, tables, published):
         "table2": list(gap_table(settings.strict_point, settings, tables, published)),
         "table3": list(gap_table(settings.zfir_point, settings, tables, published)),
         "score_moments": list(score_moments(tables["score_summary"], published)),
-        "ages": list(ages(people, labels)),
         "claims": [{"source": source, "claim": claim, "value": value} for source, claim, value in values],
     }
 
@@ -91,21 +89,12 @@ def score_moments(summary, published):
         yield row | {"separation": quotient(abs(one["mean"] - other["mean"]), spread)}
 
 
-def ages(people, labels):
-    counts = Counter()
-    for subject, person in people.items():
-        if person.get("age") is not None:
-            counts[person["age"] // 10 * 10, labels["gender"][subject] if "gender" in labels else "all"] += 1
-    for (decade, gender), subjects in counts.items():
-        yield {"decade": decade, "gender": gender, "subjects": subjects}
-
-
 def cohort_values(first, people):
     yield "Figure 2", "Number of people", len(people)
     yield "Figure 2", "Number of images", len(first.images) if first.named else None
     for claim, attribute, group in (("men", "gender", "male"), ("Europeans", "region", "European")):
         groups = list(first.labels.get(attribute, {}).values())
-        yield "Figure 2", f"Share of {claim}", share(groups.count(group), len(groups))
+        yield "Figure 2", f"Share of {claim}", share(groups.count(group), len(groups)) or None
     years = [person["age"] for person in people.values() if person.get("age") is not None]
     enough = len(years) >= FEWEST_PEOPLE
     yield "Figure 2", "Mean age", statistics.fmean(years) if enough else None

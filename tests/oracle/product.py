@@ -35,7 +35,10 @@ def run_audit(study):
         analyse = replicate if case.paper else evaluate
         audit = analyse(methods, people, AuditSettings(**case.settings))
     assert not set(audit.tables) & set(audit.private)
-    tables = {name: plain_rows(table) for name, table in (audit.tables | audit.full | audit.private).items()}
+    # What is pooled for the public, the ages among it, is counted again in test_pooling.py.
+    tables = {
+        name: plain_rows(table) for name, table in (audit.full | audit.private).items() if name != "ages"
+    }
     return Published(tables, audit.gate)
 
 

@@ -10,7 +10,7 @@ from running import run, same, scores
 import veinaudit
 import veinaudit.commands.study
 from veinaudit import InputError
-from veinaudit.recognition.matrices import is_whole, map_matrix, write_cells, write_matrix
+from veinaudit.recognition.matrices import is_whole, map_matrix, seal, write_cells, write_matrix
 
 pytestmark = pytest.mark.usefixtures("no_report")
 KINDS = (
@@ -84,6 +84,17 @@ def test_damage_is_refused_or_harmless_and_a_run_mends_it(kind, harm, clean, coh
         assert_clean(read(), clean)
 
 
+def test_another_runs_matrix_and_a_lost_list_of_files(clean, table, cohort, tmp_path):
+    out = shutil.copytree(clean.folder, tmp_path / "out")
+    run(table, tmp_path / "other", cropped=True)
+    shutil.copy(tmp_path / "other/private/scores/mc.npy", out / "private/scores")
+    (out / ".veinaudit.json").unlink()
+    with pytest.raises(InputError, match=r"mc.npy is damaged"):
+        veinaudit.export(out)
+    assert_clean(run(cohort, out, attributes=[]), clean)
+    assert same(scores(out), scores(clean.folder))
+
+
 def test_only_the_damaged_rows_are_scored_again(table, counted, tmp_path):
     work, options = counted
     run(table, tmp_path, **options)
@@ -119,11 +130,12 @@ def test_every_bit_of_the_scores_and_their_header_is_guarded(tmp_path):
         np.array([[1, 1], [0, 1]], bool),
     )
     expected = np.array([[np.nan, 1, 0], [np.nan] * 3, [np.nan, np.nan, 4]])
-    assert is_whole(path, True) and same(map_matrix(path), expected)
+    sealed = seal(path)
+    assert is_whole(path, sealed) and same(map_matrix(path), expected)
     sound = path.read_bytes()
     for place in range(128 + 36 + 24):
         for bit in (0, 1, 7):
             data = bytearray(sound)
             data[place] ^= 1 << bit
             path.write_bytes(data)
-            assert not is_whole(path, True) or same(map_matrix(path), expected)
+            assert not is_whole(path, sealed) or same(map_matrix(path), expected)

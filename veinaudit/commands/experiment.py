@@ -17,7 +17,7 @@ from veinaudit.datasets.known import published_baselines
 from veinaudit.errors import DamageError, InputError
 from veinaudit.evaluation.cohort import group_cohort
 from veinaudit.outcomes import Failure, Note, Topic, texts
-from veinaudit.recognition.matrices import is_whole
+from veinaudit.recognition.matrices import is_whole, seal
 from veinaudit.recognition.review import Problem
 from veinaudit.recognition.scoring import Scores
 from veinaudit.recognition.selection import BUILT_IN
@@ -35,7 +35,7 @@ class Experiment:
     settings: Settings  # its methods are those to audit, which may be fewer than those scored
     scores: dict[str, Scores]
     pipeline: str
-    has_row_sums: bool = True
+    has_row_sums: bool = True  # False for scores from format 1
 
     @cached_property
     def protocol(self) -> Protocol:
@@ -135,6 +135,7 @@ class Experiment:
             subset=dataset.subset,
         )
         matrices = {method: scores.matrix for method, scores in self.scores.items()}
+        seals = {method: seal(path) for method, path in matrices.items() if self.has_row_sums}
         return KeptRun(
             described,
             samples,
@@ -142,14 +143,14 @@ class Experiment:
             dataset.sample_columns,
             self.pipeline,
             matrices,
-            self.has_row_sums,
+            seals,
         )
 
 
 def damaged_matrices(folder: RunFolder) -> list[Path]:
     record = folder.record()
-    matrices = map(folder.matrix, record.scored or ())
-    return [path for path in matrices if not is_whole(path, record.has_row_sums)]
+    matrices = {method: folder.matrix(method) for method in record.scored or ()}
+    return [path for method, path in matrices.items() if not is_whole(path, record.seals.get(method))]
 
 
 def reopen(folder: RunFolder) -> Experiment:
@@ -169,7 +170,7 @@ def reopen(folder: RunFolder) -> Experiment:
         samples=samples, people=kept.people, sample_columns=kept.sample_columns, notes=notes, **described
     )
     settings = resolve(None, {"methods": list(scores)}, base=folder.record().settings)
-    return Experiment(dataset, settings, scores, kept.pipeline, kept.has_row_sums)
+    return Experiment(dataset, settings, scores, kept.pipeline, bool(kept.seals))
 
 
 def settle(dataset: Dataset, settings: Settings) -> tuple[Settings, Protocol]:

@@ -49,7 +49,7 @@ class Companion(Versioned):
     failed: list[bool]
     people: Columns
     sample_columns: Columns
-    captures: Columns | None
+    captures: Columns | None = None
 
 
 class Export(NamedTuple):

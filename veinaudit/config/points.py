@@ -62,4 +62,6 @@ def parse_point(text: object) -> OperatingPoint:
     return OperatingPoint(Fixed(name), target)
 
 
-Point = Annotated[OperatingPoint, PlainValidator(parse_point), PlainSerializer(str)]  # as a setting
+Point = Annotated[
+    OperatingPoint, PlainValidator(parse_point), PlainSerializer(OperatingPoint.__str__)
+]  # as a setting

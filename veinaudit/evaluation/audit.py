@@ -12,7 +12,7 @@ from veinaudit.comparisons.trials import Trials, share_subjects
 from veinaudit.config.audit import AuditSettings
 from veinaudit.errors import InputError
 from veinaudit.evaluation.cohort import MIN_PEOPLE, Cohort, group_cohort
-from veinaudit.evaluation.counting.measure import measure
+from veinaudit.evaluation.counting.measure import Measured, measure
 from veinaudit.evaluation.inference.intervals import allow_undefined
 from veinaudit.evaluation.inference.people import PersonCounts
 from veinaudit.evaluation.pooling import Published, nothing_published, pool_cohort
@@ -91,6 +91,8 @@ class _MethodAudit:
     private: list[tuple[str, Rows]]
     comparisons: list[Rows]
     counts: PersonCounts
+    populations: list[np.ndarray]
+    with_other_fingers: int  # the people in the rate of one person's different fingers
 
 
 def evaluate(
@@ -123,18 +125,21 @@ def evaluate(
     cohort = group_cohort(people, first.sample_columns, person, settings)
     full, gate, audited = _tabulate(trials, cohort, person, settings, jobs)
 
-    published = nothing_published(person, _populations(trials, audited))
+    populations = [np.ones(len(subjects), bool), *(people for each in audited for people in each.populations)]
+    published = nothing_published(person, populations)
     if beside:
         published = published._replace(
             groups=beside.groups, populations=[*published.populations, *beside.populations]
         )
-    public, published = pool_cohort(cohort, published)
+    genuine = full["groups"].query("metric == 'fnmr'")
+    public, published = pool_cohort(cohort, published, thin=set(genuine.attribute[genuine.trials.isna()]))
     tables = full
     notes = list(public.notes)
     if public is not cohort:
         tables, _, _ = _tabulate(trials, public, person, settings, jobs)
         notes.append(FULL_TABLES)
-    if first.has_people and len(subjects) < MIN_PEOPLE:
+    rest_on = [members.sum() for members in populations] + [each.with_other_fingers for each in audited]
+    if first.has_people and any(0 < size < MIN_PEOPLE for size in rest_on):
         notes.append(TOO_FEW)
 
     # In any split, since no image is to be changed unannounced.
@@ -161,13 +166,16 @@ def _owners(trials: dict[str, Trials], people: int) -> np.ndarray:
     return np.maximum.reduce([each.person for each in trials.values()])
 
 
-def _populations(trials: dict[str, Trials], audited: list[_MethodAudit]) -> list[np.ndarray]:
-    """Everybody, and those who have a part in each rate. A group's rate is about those alone."""
-    populations = [each.takes_part for each in trials.values()]
-    for each in audited:
-        counts = (each.counts.genuine, each.counts.probing, each.counts.involved)
-        populations += [kind.trials[:, 0] > 0 for kind in counts]
-    return [np.ones_like(populations[0]), *populations]
+def _populations(measured: Measured) -> list[np.ndarray]:
+    """For each rate, the people who have a part in it. A group's rate is about those alone."""
+    trials, counts, searches = measured.trials, measured.counts, measured.searches
+    populations = [kind.trials[:, 0] > 0 for kind in (counts.genuine, counts.probing, counts.involved)]
+    if searches and searches.are_representative():
+        people = np.arange(len(trials.subjects))
+        populations += [
+            np.isin(people, trials.person[probes]) for probes in (searches.complete(), searches.mated())
+        ]
+    return [trials.takes_part, *populations]
 
 
 def _tabulate(
@@ -225,7 +233,11 @@ def _audit_method(
     for groups in stated_groups(measured):
         public += [(table.__name__, rows) for table in ATTRIBUTE_TABLES for rows in table(groups)]
     private = [(table.__name__, rows) for table in PRIVATE_TABLES for rows in table(measured)]
-    return _MethodAudit(public, private, list(compare_groups(measured, family)), measured.counts)
+    comparisons = list(compare_groups(measured, family))
+    with_other_fingers = int(measured.overall.tally.same_person_match_rate().people.max())
+    return _MethodAudit(
+        public, private, comparisons, measured.counts, _populations(measured), with_other_fingers
+    )
 
 
 def _assemble_all(named_rows: Iterable[tuple[str, Rows]]) -> dict[str, pd.DataFrame]:

@@ -1,6 +1,6 @@
 """Groups that can be published: no sum or difference of them is about fewer than three people."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -41,15 +41,22 @@ def nothing_published(person: np.ndarray, populations: Sequence[np.ndarray]) -> 
     return Published(everybody, person[samples], enough)
 
 
-def pool_cohort(cohort: Cohort, published: Published) -> tuple[Cohort, Published]:
+def pool_cohort(cohort: Cohort, published: Published, thin: Collection[str]) -> tuple[Cohort, Published]:
     """The cohort as it can be published beside what is, and all of that together.
 
-    It is the same object if nothing had to change. An attribute that comes to one group is left out.
+    It is the same object if nothing had to change. An attribute that comes to one group is left out. `thin`
+    names those that have a group with too few people in its genuine pairs.
     """
     samples = published.groups.index
     by_sample = cohort.labels.iloc[published.person].set_axis(samples)
     table = pd.concat([by_sample, cohort.sample_labels.reindex(samples)], axis=1)
-    hidden = frozenset(name for name in cohort.sample_labels if _few_vary(table[name], published.person))
+
+    def without_own_pairs(columns: pd.DataFrame) -> frozenset[str]:
+        return frozenset(
+            name for name in columns if name in thin or _few_vary(columns[name], published.person)
+        )
+
+    hidden = without_own_pairs(table[list(cohort.sample_labels)])
     everything = published.beside(table)
     if not any(_small(table[name], published.person) for name in table) and not everything.exposures():
         return (cohort._replace(without_own_pairs=hidden) if hidden else cohort), everything
@@ -64,7 +71,9 @@ def pool_cohort(cohort: Cohort, published: Published) -> tuple[Cohort, Published
             continue
         if people:
             size = count(people, "person", "people")
-            notes.append(Note(f"By {name}, {size} are pooled, so that no row singles anybody out."))
+            notes.append(
+                Note(f"By {name}, '{groups.cat.categories[-1]}' pools {size}, so that nobody stands out.")
+            )
         pooled[name] = groups
         published = published.beside(groups)
 
@@ -74,7 +83,7 @@ def pool_cohort(cohort: Cohort, published: Published) -> tuple[Cohort, Published
     of_samples = pd.DataFrame(
         {name: pooled[name] for name in cohort.sample_labels if name in pooled}, samples
     )
-    hidden = frozenset(name for name in of_samples if _few_vary(of_samples[name], published.person))
+    hidden = without_own_pairs(of_samples)
     return Cohort(
         labels, of_samples.reindex(cohort.sample_labels.index), cohort.notes + notes, hidden
     ), published
@@ -99,11 +108,11 @@ def pool_groups(groups: pd.Series, published: Published) -> tuple[pd.Series, int
         others = [group for group in others if group not in pool]
     if not pool:
         return groups, 0
-    named = [
-        group for group in sizes.index if group in pool and sizes[group] >= MIN_PEOPLE and group != UNKNOWN
-    ]
-    label = f"{named[0]} and {POOLED}" if len(named) == 1 else POOLED
-    return _merged(groups, pool, label), len(np.unique(published.person[groups.isin(pool)]))
+    size = len(np.unique(published.person[groups.isin(pool)]))
+    largest = sizes[pool].idxmax()
+    is_named = largest != UNKNOWN and sizes[largest] >= MIN_PEOPLE and 2 * sizes[largest] > size
+    label = f"{largest} + others" if is_named else POOLED
+    return _merged(groups, pool, label), size
 
 
 def _sizes(groups: pd.Series, person: np.ndarray) -> pd.Series:

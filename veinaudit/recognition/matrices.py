@@ -5,6 +5,7 @@ point. In the same .npy file, where `numpy.load` does not look, each row's check
 follow the array. A row that fails its checksum is scored again, and so is its column.
 """
 
+import zlib
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Literal
@@ -107,9 +108,19 @@ def _sound_rows(path: Path) -> np.ndarray:
     return np.concatenate(sums) == _map_sums(path, "r")
 
 
-def is_whole(path: Path, has_sums: bool) -> bool:
-    """Whether a finished matrix is as it was written. Without checksums, only a short file shows."""
-    return _keys(path, has_sums) is not None and (not has_sums or bool(_sound_rows(path).all()))
+def seal(path: Path) -> int:
+    """A checksum of the rows' checksums and the keys, by which a record knows its own matrix."""
+    matrix = map_matrix(path)
+    with path.open("rb") as file:
+        file.seek(matrix.offset + matrix.nbytes)
+        return zlib.crc32(file.read())
+
+
+def is_whole(path: Path, sealed: int | None) -> bool:
+    """Whether a finished matrix is as it was `sealed`. Format 1 had no checksums: only a short file shows."""
+    if _keys(path, has_sums=sealed is not None) is None:
+        return False
+    return sealed is None or (seal(path) == sealed and bool(_sound_rows(path).all()))
 
 
 def open_matrix(

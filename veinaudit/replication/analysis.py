@@ -9,7 +9,7 @@ from veinaudit.comparisons.trials import ABSENT, Trials
 from veinaudit.config.audit import AuditSettings
 from veinaudit.config.points import EER, FMR_100, FMR_1000, ZERO_FMR
 from veinaudit.evaluation.audit import Audit, evaluate
-from veinaudit.evaluation.cohort import USUAL
+from veinaudit.evaluation.cohort import USUAL, group_people
 from veinaudit.evaluation.pooling import Published
 from veinaudit.outcomes import Note, Topic
 from veinaudit.replication.claims import claims_table
@@ -52,8 +52,12 @@ def replicate(
     audit = evaluate(trials, people, _paper_settings(settings, people), jobs, beside)
     tables = audit.tables | paper_tables(audit, audit.tables) | {"ages": ages_table(audit)}
     tables["claims"] = claims_table(tables, audit.people, audit.labels, _images(trials), audit.settings.paper)
-    full = tables if audit.full is audit.tables else audit.full | paper_tables(audit, audit.full)
-    return replace(audit, tables=tables, full=full, notes=_notes(audit.full["cohort"]) + audit.notes)
+    full = tables
+    if audit.full is not audit.tables:
+        full = audit.full | paper_tables(audit, audit.full)
+        labels, _ = group_people(audit.people, audit.settings)
+        full["claims"] = claims_table(full, audit.people, labels, _images(trials), audit.settings.paper)
+    return replace(audit, tables=tables, full=full, notes=_notes(audit) + audit.notes)
 
 
 def _with_ages(people: pd.DataFrame, trials: Trials) -> pd.DataFrame:
@@ -91,13 +95,19 @@ def _paper_settings(settings: AuditSettings, people: pd.DataFrame | None) -> Aud
     return settings.model_copy(update=changes)
 
 
-def _notes(cohort: pd.DataFrame) -> list[Note]:
+def _notes(audit: Audit) -> list[Note]:
     sentences = []
-    labels = cohort.groupby("attribute")["group"].agg(set)
+    labels = audit.full["cohort"].groupby("attribute")["group"].agg(set)
     if "region" in labels and "European" not in labels["region"]:
         sentences.append(
             "The paper's tables count everybody as non-European: no region is in `paper.european`."
         )
     if absent := [name for name in USUAL if name not in labels]:
         sentences.append(f"The paper's tables lack {' and '.join(absent)}: the people have no such column.")
+    if withheld := [name for name in USUAL if name in labels and name not in audit.labels]:
+        sentences.append(
+            f"The paper's tables withhold {' and '.join(withheld)}, lest they single out people."
+        )
+    if audit.full is not audit.tables:
+        sentences.append("Claims about a pooled group are judged only in private/full_tables/paper.")
     return [Note(sentence, Topic.PAPER) for sentence in sentences]

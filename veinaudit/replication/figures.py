@@ -84,7 +84,7 @@ def people(audit: Audit) -> Figure:
         ax.set_title(f"({letter}) {attribute}")
         groups = select(audit.tables["cohort"], attribute=attribute)
         if attribute == "age":
-            _draw_ages(ax, audit.tables["ages"], len(audit.people))
+            _draw_ages(ax, audit.tables["ages"])
         elif not groups.empty:
             draw_head_counts(ax, groups)
         if not ax.has_data():
@@ -93,26 +93,25 @@ def people(audit: Audit) -> Figure:
     return figure
 
 
-def _draw_ages(ax: Axes, ages: pd.DataFrame, everybody: int) -> None:
-    """A bar for each decade, stacked by gender."""
+def _draw_ages(ax: Axes, ages: pd.DataFrame) -> None:
+    """A bar for each span of decades, stacked by gender."""
     if ages.empty:
         return
-    counts = ages.pivot(index="decade", columns="gender", values="subjects").fillna(0)
-    mid_decades = counts.index + 5
+    years = ages.groupby("decade")["years"].first()
+    counts = ages.pivot(index="decade", columns="gender", values="subjects").fillna(0).div(years / 10, axis=0)
     stacked = np.zeros(len(counts))
     for place, gender in enumerate(counts):
         colour = COLOURS[(place + 2) % len(COLOURS)]  # the other panels use the first two
-        ax.bar(mid_decades, counts[gender], width=9, bottom=stacked, color=colour)
+        ax.bar(years.index + years / 2, counts[gender], width=years - 1, bottom=stacked, color=colour)
         stacked = stacked + counts[gender].to_numpy()
-    left_out = everybody - ages.subjects.sum()
     ax.set(
-        xlabel="age in years" + (f" ({left_out} people pooled)" if left_out else ""),
-        ylabel="people",
+        xlabel="age (outer bars hold all beyond)",
+        ylabel="people a decade",
         ylim=(0, LEGEND_ROOM * stacked.max()),
     )
     ax.yaxis.set_major_locator(MaxNLocator(4, integer=True))
     ax.yaxis.set_label_coords(-0.24, 0.5)
-    names = [short(gender, 12) for gender in counts]
+    names = [short(gender, 16) for gender in counts]
     ax.legend(ax.containers, names, loc="upper right", borderaxespad=0, labelspacing=0.2)
 
 

@@ -9,13 +9,15 @@ import pandas as pd
 from veinaudit.config.audit import AuditSettings, PaperReadings
 from veinaudit.config.points import OperatingPoint
 from veinaudit.evaluation.audit import Audit
-from veinaudit.evaluation.cohort import ALL, UNKNOWN, USUAL
+from veinaudit.evaluation.cohort import ALL, MIN_PEOPLE, UNKNOWN, USUAL
 from veinaudit.evaluation.inference.intervals import Interval, allow_undefined
 from veinaudit.evaluation.inference.verdicts import verdicts
 from veinaudit.evaluation.pooling import pool_groups
 from veinaudit.evaluation.prose.wording import select
 from veinaudit.replication.published import CRITERIA, TERMS
 
+DECADE = 10
+MIN_BARS = 3  # with fewer, finer ages say more than the genders do
 WITH_LIMITS = ("", "_low", "_high")  # how the columns of a value and of its limits end
 
 
@@ -80,18 +82,33 @@ def _score_moments(summary: pd.DataFrame) -> pd.DataFrame:
 
 
 def ages_table(audit: Audit) -> pd.DataFrame:
-    """Head counts by decade of age and gender, for Figure 2. People who would stand out are in no row."""
-    people, published = audit.people, audit.published
-    if "age" not in people or people["age"].isna().all():
-        return pd.DataFrame(columns=["decade", "gender", "subjects"])
-    decades = people["age"].astype(float) // 10 * 10
-    by_gender = pd.DataFrame({"decade": decades, "gender": audit.labels.get("gender", ALL)}).astype(
-        {"gender": str}
-    )
-    for cells in (by_gender, by_gender.assign(gender=ALL)):  # the second, if the first hides most people
-        names = (cells["decade"].astype(str) + cells["gender"]).fillna(UNKNOWN).astype("category")
-        groups, _ = pool_groups(names.iloc[published.person].set_axis(published.groups.index), published)
-        shown = cells[names.isin(groups.cat.categories)]
-        if 2 * len(shown) > len(cells):
-            break
-    return shown.value_counts().sort_index().reset_index(name="subjects").astype({"decade": int})
+    """Head counts by age and gender, for Figure 2. A row spans `years` from its `decade`.
+
+    The outer rows hold all beyond them. Decades are merged, and then the genders, until nobody stands out.
+    """
+    ages = audit.people.get("age", pd.Series()).dropna().astype(float).sort_values()
+    if len(ages) >= 2 * MIN_PEOPLE:
+        decades = (
+            ages.clip(ages.iloc[MIN_PEOPLE - 1], ages.iloc[-MIN_PEOPLE]).floordiv(DECADE).astype(int) * DECADE
+        )
+        genders = audit.labels["gender"].astype(str) if "gender" in audit.labels else ALL
+        for gender, fewest_bars in ((genders, MIN_BARS), (ALL, 2)):
+            starts = np.arange(decades.min(), decades.max() + 1, DECADE)
+            while len(starts) >= fewest_bars:
+                bar = starts.searchsorted(decades, "right") - 1
+                years = np.diff(starts, append=decades.max() + DECADE)
+                cells = pd.DataFrame(
+                    {"decade": starts[bar], "years": years[bar], "gender": gender}, ages.index
+                )
+                if _can_be_published(cells, audit):
+                    return cells.value_counts().sort_index().reset_index(name="subjects")
+                sizes = np.bincount(bar, minlength=len(starts))
+                starts = np.delete(starts, 1 + (sizes[:-1] + sizes[1:]).argmin())
+    return pd.DataFrame(columns=["decade", "years", "gender", "subjects"])
+
+
+def _can_be_published(cells: pd.DataFrame, audit: Audit) -> bool:
+    published = audit.published
+    names = (cells["decade"].astype(str) + cells["gender"]).reindex(audit.people.index, fill_value=UNKNOWN)
+    by_sample = names.astype("category").iloc[published.person].set_axis(published.groups.index)
+    return not pool_groups(by_sample, published)[1]

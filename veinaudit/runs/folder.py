@@ -35,7 +35,7 @@ class KeptRun:
     sample_columns: pd.DataFrame
     pipeline: str
     matrices: dict[str, Path]
-    has_row_sums: bool
+    seals: dict[str, int]
 
 
 class RunFolder:
@@ -105,9 +105,7 @@ class RunFolder:
         columns = (
             self._stored("sample_columns", record) if record.dataset.has_sample_columns else pd.DataFrame()
         )
-        return KeptRun(
-            record.dataset, samples, people, columns, record.pipeline, matrices, record.has_row_sums
-        )
+        return KeptRun(record.dataset, samples, people, columns, record.pipeline, matrices, record.seals)
 
     def _stored(self, name: str, record: Record) -> pd.DataFrame:
         self.check(_parquet(name), record)
@@ -166,7 +164,7 @@ class Draft:
             if kept.dataset.has_sample_columns:
                 stored["sample_columns"] = kept.sample_columns
             completed |= {"dataset": kept.dataset, "pipeline": kept.pipeline, "scored": list(kept.matrices)}
-            completed["has_row_sums"] = kept.has_row_sums
+            completed["seals"] = kept.seals
             matrices = {f"{SCORES}/{method}.npy": path for method, path in kept.matrices.items()}
         for name, table in stored.items():
             table.to_parquet(self.file(_parquet(name)))

@@ -90,4 +90,4 @@ class Record(Versioned):
     dataset: DatasetRecord | None = None
     pipeline: str | None = None
     scored: list[str] | None = None
-    has_row_sums: bool = False  # whether its matrices have checksums. Those from format 1 never get them.
+    seals: dict[str, int] = {}  # of the matrices. Those from format 1 never get one.

@@ -81,7 +81,7 @@ def claim(out: Path, reserved: Collection[str]) -> Iterator[Staging]:
     if out.exists() and not out.is_dir():
         raise InputError(f"{out} is a file. Give a folder for the results.")
     ours = owned_files(out)
-    if (out / LEDGER).exists():
+    if ours or (out / LEDGER).exists():
         ours |= {name for name in reserved if (out / name).is_dir()}
     if (out / PRIVATE).is_dir() and set((out / PRIVATE).iterdir()) <= {out / CACHE, out / COHORT}:
         ours.add(PRIVATE)  # made beforehand to be shared, or left to save its cache
@@ -115,24 +115,25 @@ def _close_private(private: Path) -> None:
 
 def owned_files(out: Path) -> set[str]:
     """The files in the ledger. Names that lead out of the folder are ignored."""
-    if not (out / LEDGER).exists():
-        return set()
     remedy = f"Delete it, move the results beside it away but for {CACHE}, and give the command again."
     try:
         names = Ledger.read(out / LEDGER, remedy).files
-    except DamageError as damage:
-        names = _recorded_files(out, damage)
+    except FileNotFoundError:
+        names = _recorded_files(out)
+    except DamageError:
+        if not (names := _recorded_files(out)):
+            raise
     return {name for name in names if not Path(name).anchor and ".." not in Path(name).parts}
 
 
-def _recorded_files(out: Path, damage: DamageError) -> list[str]:
-    """What the record says that the ledger held."""
+def _recorded_files(out: Path) -> list[str]:
+    """What the ledger held, if a sound record tells."""
     try:
         record = Record.read(out / RECORD, "")
     except (DamageError, OSError):
-        raise damage from None
+        return []
     if not record.checksums:
-        raise damage
+        return []
     matrices = [f"{SCORES}/{method}.npy" for method in record.scored or ()]
     endings = (".csv", "-dev.csv", ".json")
     exports = [f"{EXPORTS}/{method}{ending}" for method in record.scored or () for ending in endings]

@@ -7,7 +7,7 @@ from veinaudit.evaluation.prose.wording import listing
 from veinaudit.outcomes import Note, Topic
 
 FULL_TABLES = Note("The tables without pooling are in private/full_tables. They are not to be published.")
-TOO_FEW = Note("The data has fewer than 3 people, so even the overall rates are about individuals.")
+TOO_FEW = Note("Some overall rates rest on fewer than 3 people, so they are about individuals.")
 
 
 def cautions(tables: dict[str, pd.DataFrame]) -> list[Note]:
