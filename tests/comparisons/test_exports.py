@@ -65,7 +65,7 @@ def test_so_does_that_of_a_run_on_images(cohort, tmp_path):
 
 
 def test_the_csv_is_bobs_and_stands_alone(tmp_path):
-    run = veinaudit.run_embeddings(VECTORS, SAMPLES, tmp_path / "run", quiet=True)
+    run = veinaudit.run_embeddings(VECTORS, SAMPLES, tmp_path / "run", quiet=True, age_cuts=[55])
     [path] = veinaudit.export(run.folder)
     table, row = pd.read_csv(path), run.performance.iloc[0]
     genuine = (table.probe_subject_id == table.bio_ref_subject_id)[table.score.notna()]
@@ -80,7 +80,7 @@ def test_the_csv_is_bobs_and_stands_alone(tmp_path):
     edited = veinaudit.audit(path, tmp_path / "edited", quiet=True)
     assert edited.synthetic and edited.performance.genuine.item() == row.genuine - 1
     table.to_csv(tmp_path / "alone.csv", index=False)
-    alone = veinaudit.audit(tmp_path / "alone.csv", tmp_path / "alone", quiet=True)
+    alone = veinaudit.audit(tmp_path / "alone.csv", tmp_path / "alone", quiet=True, age_cuts=[55])
     for name in ("groups", "differentials", "gaps", "conditional_disparity"):
         pd.testing.assert_frame_equal(
             alone.tables[name].replace("'=", "=", regex=True), run.tables[name], obj=name

@@ -45,7 +45,7 @@ class Versioned(BaseModel):
 
     def encode(self) -> bytes:
         content = {name: value for name, value in self.model_dump(mode="json").items() if value is not None}
-        return json.dumps(content | {"checksum": _checksum(content)}, indent=1, sort_keys=True).encode()
+        return json.dumps(content | {"checksum": _checksum(content)}, indent=1).encode()
 
 
 def _checksum(content: dict[str, Any]) -> int:
