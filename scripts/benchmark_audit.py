@@ -70,7 +70,9 @@ def rates(peer: bool) -> dict:
         from veinaudit.evaluation.counting.groupings import Grouping
         from veinaudit.evaluation.counting.tallies import Meetings, Tally
 
-        by_probe = Grouping("group", np.arange(4), group, GroupRule(False, Direction.ORDERED))
+        by_probe = Grouping(
+            "group", np.arange(4), group, GroupRule(False, Direction.ORDERED), np.arange(len(group))
+        )
         tally = Tally(by_probe, np.full((4, 1), 2.5))
         meetings = Meetings(len(group))
         for pairs, _ in our_stream(tuple(chunk), len(group)):

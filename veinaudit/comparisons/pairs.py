@@ -209,20 +209,25 @@ def direction_of_list(reference: np.ndarray, probe: np.ndarray, samples: int) ->
     Each half of that goes by the majority of pairs, so that a few rows more or less change nothing.
     """
     different = reference != probe
-    reference, probe = reference[different].astype(np.int64), probe[different].astype(np.int64)
-    plays_both = np.bincount(reference, minlength=samples) * np.bincount(probe, minlength=samples) > 0
-    if 2 * np.count_nonzero(plays_both[reference] | plays_both[probe]) <= len(probe):
+    is_reference, is_probe = np.zeros((2, samples), bool)
+    is_reference[reference[different]] = True
+    is_probe[probe[different]] = True
+    plays_both = is_reference & is_probe
+    first, second = plays_both[reference] & different, plays_both[probe] & different
+    if 2 * np.count_nonzero(first | second) <= np.count_nonzero(different):
         return Direction.ORDERED
-    reversible = plays_both[reference] & plays_both[probe]
-    reference, probe = reference[reversible], probe[reversible]
-    ways = _distinct(reference * samples + probe)
-    pairs = _distinct(np.minimum(reference, probe) * samples + np.maximum(reference, probe))
-    both_ways = ways - pairs
+    reference, probe = reference[first & second], probe[first & second]
+    # The last bit is the way round, so one sort serves both counts. Narrow keys sort faster.
+    kind = np.min_scalar_type(2 * samples**2)
+    low, high = np.minimum(reference, probe).astype(kind), np.maximum(reference, probe).astype(kind)
+    keys = np.sort(2 * (low * samples + high) + (reference > probe))
+    pairs = _distinct(keys >> 1)
+    both_ways = _distinct(keys) - pairs
     return Direction.ORDERED if 2 * both_ways > pairs else Direction.UPPER
 
 
-def _distinct(keys: np.ndarray) -> int:
-    return int(np.count_nonzero(np.diff(np.sort(keys), prepend=-1)))
+def _distinct(ascending: np.ndarray) -> int:
+    return len(ascending) - int(np.count_nonzero(ascending[1:] == ascending[:-1]))
 
 
 def direction_of_matrix(scores: np.ndarray) -> Direction:
