@@ -21,7 +21,7 @@ from veinaudit.errors import WHOLE_TABLE, InputError, Problem, count, refuse
 from veinaudit.outcomes import Note
 
 CORE = ("age", "gender", "region")  # attributes that are always used
-PUBLISHED_FROM = 3  # people; a smaller group is not named, even in a note
+MIN_PEOPLE = 3  # what is said of fewer would describe a person
 FOR_LIFE = ("gender", "region")  # two values for one person are more likely a wrong subject than a change
 ATTRIBUTE_SYNONYMS = {name: SYNONYMS[name] for name in ("gender", "age")}
 KEY_SYNONYMS = {"subject": (*SYNONYMS["subject"], "*_id")}
@@ -162,9 +162,7 @@ def collect_people(
         else:
             text = f"The column '{name}' varies within a person. To audit it, give it beside the samples."
             notes.append(Note(text))
-        if (name in people or name in varying) and cells["subject"][
-            values == "NA"
-        ].nunique() >= PUBLISHED_FROM:
+        if (name in people or name in varying) and cells["subject"][values == "NA"].nunique() >= MIN_PEOPLE:
             notes.append(Note(f"The {name} 'NA' is read as a group. A missing value is a blank cell."))
     return Collected(People(people, notes), varying, problems)
 

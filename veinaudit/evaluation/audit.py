@@ -10,8 +10,9 @@ from joblib import Parallel, delayed
 
 from veinaudit.comparisons.trials import Trials, share_subjects
 from veinaudit.config.audit import AuditSettings
+from veinaudit.datasets.people import MIN_PEOPLE
 from veinaudit.errors import InputError
-from veinaudit.evaluation.cohort import MIN_PEOPLE, Cohort, group_cohort
+from veinaudit.evaluation.cohort import Cohort, group_cohort
 from veinaudit.evaluation.counting.measure import Measured, measure
 from veinaudit.evaluation.inference.intervals import allow_undefined
 from veinaudit.evaluation.inference.people import PersonCounts

@@ -12,11 +12,11 @@ from veinaudit.datasets.attributes import are_paths, how_to_group
 from veinaudit.datasets.headers import SYNONYMS, column_name, find_roles
 from veinaudit.datasets.limits import MAX_ATTRIBUTES
 from veinaudit.datasets.numbers import parse_numbers
+from veinaudit.datasets.people import MIN_PEOPLE
 from veinaudit.errors import InputError
 from veinaudit.outcomes import Note
 
 MAX_GROUPS = 200
-MIN_PEOPLE = 3  # the rates of fewer would describe a person
 OVERALL = "overall"  # the attribute under which everybody is one group
 ALL = "all"  # that group
 UNKNOWN = "unknown"

@@ -6,8 +6,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from veinaudit.datasets.people import MIN_PEOPLE
 from veinaudit.errors import count
-from veinaudit.evaluation.cohort import CROSS, MIN_PEOPLE, POOLED, UNKNOWN, Cohort
+from veinaudit.evaluation.cohort import CROSS, POOLED, UNKNOWN, Cohort
 from veinaudit.evaluation.inference.disclosure import exposed
 from veinaudit.outcomes import Note
 

@@ -11,7 +11,8 @@ import numpy as np
 import pandas as pd
 
 from veinaudit.config.audit import PaperReadings
-from veinaudit.evaluation.cohort import CROSS, MIN_PEOPLE, UNKNOWN
+from veinaudit.datasets.people import MIN_PEOPLE
+from veinaudit.evaluation.cohort import CROSS, UNKNOWN
 from veinaudit.evaluation.prose.wording import select
 from veinaudit.replication import judging, published
 from veinaudit.replication.judging import Judgement

@@ -8,8 +8,9 @@ import pandas as pd
 
 from veinaudit.config.audit import AuditSettings, PaperReadings
 from veinaudit.config.points import OperatingPoint
+from veinaudit.datasets.people import MIN_PEOPLE
 from veinaudit.evaluation.audit import Audit
-from veinaudit.evaluation.cohort import ALL, MIN_PEOPLE, UNKNOWN, USUAL
+from veinaudit.evaluation.cohort import ALL, UNKNOWN, USUAL
 from veinaudit.evaluation.inference.intervals import Interval, allow_undefined
 from veinaudit.evaluation.inference.verdicts import verdicts
 from veinaudit.evaluation.pooling import pool_groups

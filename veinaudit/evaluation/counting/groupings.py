@@ -11,7 +11,8 @@ import pandas as pd
 
 from veinaudit.comparisons.pairs import GroupRule, Pairs
 from veinaudit.comparisons.trials import ABSENT, Trials
-from veinaudit.evaluation.cohort import ALL, MIN_PEOPLE, OVERALL, Cohort
+from veinaudit.datasets.people import MIN_PEOPLE
+from veinaudit.evaluation.cohort import ALL, OVERALL, Cohort
 from veinaudit.evaluation.inference.rates import Rate
 
 

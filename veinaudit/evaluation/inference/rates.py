@@ -9,7 +9,7 @@ import numpy as np
 from scipy.special import betaincinv, ndtri, stdtrit
 
 from veinaudit.config.points import Fixed, OperatingPoint
-from veinaudit.evaluation.cohort import MIN_PEOPLE
+from veinaudit.datasets.people import MIN_PEOPLE
 from veinaudit.evaluation.inference.intervals import ALPHA, Interval, allow_undefined, mixture
 
 # FMR allows for a kind of person whom the sample may have missed. The coverage study set these.

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from veinaudit.evaluation.cohort import MIN_PEOPLE, OVERALL
+from veinaudit.datasets.people import MIN_PEOPLE
+from veinaudit.evaluation.cohort import OVERALL
 from veinaudit.evaluation.inference.quality import excess
 from veinaudit.evaluation.prose.wording import percent, select
 

@@ -7,7 +7,8 @@ import pandas as pd
 
 from veinaudit.config.audit import AuditSettings
 from veinaudit.config.points import OperatingPoint
-from veinaudit.evaluation.cohort import CROSS, MIN_PEOPLE
+from veinaudit.datasets.people import MIN_PEOPLE
+from veinaudit.evaluation.cohort import CROSS
 from veinaudit.evaluation.prose.captures import capture_findings
 from veinaudit.evaluation.prose.conflict import conflict_findings
 from veinaudit.evaluation.prose.wording import listing, number, percent, point_name, select, span

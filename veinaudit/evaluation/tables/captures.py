@@ -8,7 +8,8 @@ import pandas as pd
 
 from veinaudit.comparisons.pairs import GENUINE, IMPOSTOR
 from veinaudit.comparisons.trials import ABSENT, Trials
-from veinaudit.evaluation.cohort import MIN_PEOPLE, OVERALL, Cohort
+from veinaudit.datasets.people import MIN_PEOPLE
+from veinaudit.evaluation.cohort import OVERALL, Cohort
 from veinaudit.evaluation.counting.groupings import Grouping, by_attribute, by_sample_attribute, everybody
 from veinaudit.evaluation.counting.measure import Measured
 from veinaudit.evaluation.inference.quality import DISCARD_PERCENTS, change_without, is_marked

@@ -3,7 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from veinaudit.evaluation.cohort import ALL, MIN_PEOPLE, OVERALL, Cohort
+from veinaudit.datasets.people import MIN_PEOPLE
+from veinaudit.evaluation.cohort import ALL, OVERALL, Cohort
 
 SMALL_SHARE = 0.1
 

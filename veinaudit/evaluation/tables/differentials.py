@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from veinaudit.config.points import OperatingPoint
-from veinaudit.evaluation.cohort import MIN_PEOPLE, OVERALL, UNKNOWN
+from veinaudit.datasets.people import MIN_PEOPLE
+from veinaudit.evaluation.cohort import OVERALL, UNKNOWN
 from veinaudit.evaluation.counting.grouped import Grouped
 from veinaudit.evaluation.counting.measure import Measured
 from veinaudit.evaluation.inference.intervals import ALPHA, Interval, difference, ratio
