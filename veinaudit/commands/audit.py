@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from veinaudit.commands.experiment import reopen
-from veinaudit.commands.study import Study, audit_and_publish
+from veinaudit.commands.study import Study, audit_and_publish, audit_in_memory
 from veinaudit.comparisons.exports import read_export
 from veinaudit.comparisons.scores import Inputs, ScoreFile, ScoreFormat, read_scores
 from veinaudit.config.base import plain, validated
@@ -32,7 +32,7 @@ class PeopleTable(NamedTuple):
 
 def audit(
     scores: Source | np.ndarray,
-    out: Path | str,
+    out: Path | str | None = None,
     *,
     subjects: Source | None = None,
     subject_column: str | None = None,
@@ -51,8 +51,8 @@ def audit(
     ----------
     scores : path, DataFrame or array
         A finished run, whose settings carry over; a list of comparisons; or a matrix.
-    out : path
-        The folder to write to. It may be the run itself.
+    out : path, optional
+        The folder to write to. It may be the run itself. Without it, nothing is written or drawn.
     subjects : path or DataFrame, optional
         A table of people.
     subject_column : str, optional
@@ -64,7 +64,7 @@ def audit(
     impostors : path, DataFrame or array, optional
         The impostor pairs, if `scores` holds only the genuine ones.
     config, paper_tables, jobs, quiet
-        As for `run`.
+        As for `run`. `paper_tables` needs `out`.
     **options
         Any setting of the audit, and any field of `ScoreFormat` to say how a list is laid out.
 
@@ -77,14 +77,18 @@ def audit(
     InputError
         If the scores, the settings or the folder cannot be used.
     """
-    folder = RunFolder(out)
+    if paper_tables and out is None:
+        raise InputError(
+            "The paper's tables are written as files, so `paper_tables` needs a folder as `out`."
+        )
+    folder = None if out is None else RunFolder(out)
     layout = {name: options.pop(name, None) for name in ScoreFormat.model_fields}
     layout = {name: value for name, value in layout.items() if value is not None}
     inputs = Inputs(Path(scores) if isinstance(scores, str) else scores, samples, probe_samples, impostors)
     is_described = bool(layout) or any(table is not None for table in inputs[1:])
     source = RunFolder(scores) if isinstance(scores, Path | str) and Path(scores).is_dir() else None
-    in_place = source is not None and folder.path.exists() and folder.path.samefile(source.path)
-    if folder.holds_scores and not in_place:
+    in_place = _is_same_folder(folder, source)
+    if folder and folder.holds_scores and not in_place:
         raise InputError(
             f"{out} holds a run, which an audit of other scores would replace. Choose another folder."
         )
@@ -97,10 +101,19 @@ def audit(
         )
     else:
         study = _study_of_run(source, table, config, options, in_place)
+    if folder is None:
+        with start_workers(jobs, quiet) as workers:
+            return audit_in_memory(study, workers)
     with folder.claim() as draft, start_workers(jobs, quiet) as workers:
         if in_place:
             draft.keep_review()
         return audit_and_publish(study, draft, workers, paper_tables)
+
+
+def _is_same_folder(out: RunFolder | None, source: RunFolder | None) -> bool:
+    if out is None or source is None:
+        return False
+    return out.path.exists() and out.path.samefile(source.path)
 
 
 def _study_of_run(

@@ -1,4 +1,4 @@
-"""The last step of every command that audits: from trials to a published folder."""
+"""The last step of every command that audits: from trials to a result, in a folder or in memory."""
 
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -15,10 +15,13 @@ from veinaudit.outcomes import Topic, texts
 from veinaudit.replication import write_paper
 from veinaudit.replication.analysis import replicate
 from veinaudit.report import Context, write_report, write_table
-from veinaudit.runs.folder import FULL_TABLES, Draft, KeptRun
+from veinaudit.runs.folder import FULL_TABLES, Draft, KeptRun, as_stored
 from veinaudit.runs.record import Record
 from veinaudit.runs.result import Result
+from veinaudit.runs.staging import PRIVATE
 from veinaudit.runs.workers import Workers
+
+NOT_WRITTEN = f"This audit wrote no files. Those named under {PRIVATE}/ exist only in an output folder."
 
 
 @dataclass(frozen=True)
@@ -41,14 +44,20 @@ class Study:
     kept: KeptRun | None = None  # if the folder is to keep the scores
 
 
+def audit_in_memory(study: Study, workers: Workers) -> Result:
+    """The result that `audit_and_publish` would give, with nothing written or drawn."""
+    audit, context = _audit(study, workers)
+    notes = _notes(audit, context)
+    if any(f"{PRIVATE}/" in sentence for sentence in [*audit.findings, *notes]):
+        notes.append(NOT_WRITTEN)
+    tables = {name: as_stored(table) for name, table in _tables(audit, context).items()}
+    return Result(None, tables, audit.findings, notes, audit.gate, context.synthetic)
+
+
 def audit_and_publish(study: Study, draft: Draft, workers: Workers, paper_tables: bool = False) -> Result:
     """Audit a study, write its report and tables, and replace the folder's last result with them."""
-    workers.say("Auditing")
     with draft.timed("audit"):
-        audit = evaluate(study.trials, study.people, study.settings, workers.jobs)
-    context = _with_published_rates(study, audit)
-    counted = describe_accounts(study.accounts, audit.tables["performance"])
-    context = replace(context, notes=[*context.notes, *counted])
+        audit, context = _audit(study, workers)
     writers = []
     if paper_tables:
         with draft.timed("paper"):
@@ -63,9 +72,7 @@ def audit_and_publish(study: Study, draft: Draft, workers: Workers, paper_tables
     _write_private_tables(study, audit, draft)
     _write_full_tables(audit, "", draft, context)
 
-    tables = dict(audit.tables)
-    for title, table in context.extra_tables.items():
-        tables[title.lower().replace(" ", "_")] = table
+    tables = _tables(audit, context)
     record = Record(
         input_digest=study.input_digest,
         job=study.job,
@@ -74,10 +81,28 @@ def audit_and_publish(study: Study, draft: Draft, workers: Workers, paper_tables
         settings=study.recorded_settings,
         tables=list(tables),
         findings=audit.findings,
-        notes=texts([*context.notes, *audit.notes]),
+        notes=_notes(audit, context),
         gate=audit.gate,
     )
     return draft.publish(record, tables, study.kept)
+
+
+def _audit(study: Study, workers: Workers) -> tuple[Audit, Context]:
+    """The audit, and the study's context with what only the audit can add to it."""
+    workers.say("Auditing")
+    audit = evaluate(study.trials, study.people, study.settings, workers.jobs)
+    context = _with_published_rates(study, audit)
+    counted = describe_accounts(study.accounts, audit.tables["performance"])
+    return audit, replace(context, notes=[*context.notes, *counted])
+
+
+def _tables(audit: Audit, context: Context) -> dict[str, pd.DataFrame]:
+    extra = {title.lower().replace(" ", "_"): table for title, table in context.extra_tables.items()}
+    return audit.tables | extra
+
+
+def _notes(audit: Audit, context: Context) -> list[str]:
+    return texts([*context.notes, *audit.notes])
 
 
 def _with_published_rates(study: Study, audit: Audit) -> Context:

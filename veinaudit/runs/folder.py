@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from io import BytesIO
 from pathlib import Path
 
 import pandas as pd
@@ -124,6 +125,11 @@ class RunFolder:
 def _parquet(name: str) -> str:
     """Tables are read back from Parquet, since CSV cannot tell the group 001 from 1, or NA from nothing."""
     return f"private/{name}.parquet"
+
+
+def as_stored(table: pd.DataFrame) -> pd.DataFrame:
+    """The table with the types that a folder would give it back with."""
+    return pd.read_parquet(BytesIO(table.to_parquet()))
 
 
 class Draft:

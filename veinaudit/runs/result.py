@@ -28,8 +28,8 @@ class Result:
 
     Attributes
     ----------
-    folder : Path
-        Where it was written.
+    folder : Path or None
+        Where it was written. None for an audit in memory.
     tables : dict of DataFrame
         Those of `folder/tables`, by file name. `performance`, `groups` and `differentials` are also
         attributes.
@@ -44,7 +44,7 @@ class Result:
         Whether the data describes no real people.
     """
 
-    folder: Path
+    folder: Path | None
     tables: dict[str, pd.DataFrame] = field(repr=False)
     findings: list[str]
     notes: list[str]
@@ -72,5 +72,6 @@ class Result:
             textwrap.fill(text, TERMINAL_WIDTH, break_on_hyphens=False)
             for text in (*self.findings, *self.notes)
         ]
-        paragraphs.append(f"Report: {self.folder / 'report.html'}")
+        if self.folder is not None:
+            paragraphs.append(f"Report: {self.folder / 'report.html'}")
         return printable("\n\n".join(paragraphs))
