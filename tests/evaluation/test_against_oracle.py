@@ -17,7 +17,7 @@ from oracle.cases import LISTS, MATRICES, PROTOCOLS, Case, can_be_audited, make_
 from oracle.cells import agrees, is_definite, published_row, select
 from oracle.compare import BOUNDED, EXEMPT, Fault, disagreements
 from oracle.product import run_audit
-from oracle.shuffles import could_be_quantile, shuffled_quantities
+from oracle.shuffles import could_be_quantile, shuffled_quantities, shuffled_searches
 
 LOOSE = {"operating_points": ("eer", "fmr=0.1", "fnmr=0.2"), "findings_point": "fmr=0.1", "max_ratio": 2}
 LOOSE |= {"referral_band": ("fmr=0.3", "fmr=0.05")}
@@ -76,6 +76,7 @@ FIXED = {
     "pairs chosen by group": Case("list within groups", people=10, separation=3, settings=LOOSE),
     "a group without FNMR": Case(people=8, fingers=1, failed_images=4, settings=LOOSE),
     "equal base rates": Case(people=6, attributes=("age",), settings=LOOSE),
+    "a trivial matcher": replace(EVEN, separation=0.1),
     "no attributes": Case(people=5, attributes=(), settings=LOOSE),
     "a tiny group stops the gate": replace(
         EVEN, attributes=("age",), settings=AT_EER | {"max_ratio": 1000, "age_cuts": (45, 80)}, oldest=2
@@ -186,6 +187,8 @@ def test_each_checked_column_meets_a_telling_value():
         ("gaps", "mainly", {"head count", "the choice of pairs", "the matcher", None}),
         ("sweep", "exception", {"trivial matcher", "no false matches", "equal base rates", None}),
         ("impossibility", "conflict", {True, False}),
+        ("impossibility", "by_difference", {"holds", "fails", "undefined"}),
+        ("impossibility", "by_ratio", {"holds", "fails", "undefined"}),
         ("operating_points", "resolved", {True, False}),
         ("group_thresholds", "resolved", {True, False}),
         ("doubtful_images", "marked", {True, False}),
@@ -262,8 +265,21 @@ def test_shuffled_columns_agree_with_a_plain_reshuffling(rule, streamed):
 
     row = published_row(published["sweep"], operating_point="eer")
     gaps = [fairness.widest(values, impossibility.THREE_CRITERIA) for values in draws]
-    assert could_be_quantile(row["shuffled_absolute"], 0.5, 21, [difference for difference, _ in gaps])
-    assert could_be_quantile(row["shuffled_relative"], 0.5, 21, [ratio - 1 for _, ratio in gaps])
+    assert could_be_quantile(row["shuffled_absolute"], 0.5, 200, [difference for difference, _ in gaps])
+    assert could_be_quantile(row["shuffled_relative"], 0.5, 200, [ratio - 1 for _, ratio in gaps])
+
+
+def test_the_shuffled_search_agrees_with_a_search_in_each_plain_reshuffling():
+    study = make_study(Case(people=12, fingers=1, samples=3, separation=1.5, steps=2, settings=AT_EER))
+    published = run_audit(study).tables
+    [method] = methods_of(study)
+    thresholds = {row["threshold"] for row in published["sweep"]}
+    searches = shuffled_searches(method, "gender", thresholds, 150)
+    [row] = published["impossibility"]
+    for scale in ("absolute", "relative"):
+        least = [search[scale] for search in searches]
+        for end, level in (("_low", 1 / 201), ("", 0.5), ("_high", 200 / 201)):
+            assert could_be_quantile(row[f"shuffled_{scale}{end}"], level, 200, least), (scale, end)
 
 
 # A study comes from a seed, so shrinking takes a minute and simplifies little.

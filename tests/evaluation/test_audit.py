@@ -42,7 +42,9 @@ def test_a_planted_effect_is_found_and_head_count_is_told_from_the_matcher(plant
         == "head count"
     )
     conflict = audit.tables["impossibility"]
-    assert conflict.conflict.all() and all("conflict" in text for text in conflict.conclusion)
+    by_attribute = conflict.set_index("attribute").loc[["age", "gender", "region"]]
+    assert by_attribute.conflict.tolist() == (by_attribute.absolute >= 0.01).tolist() == [True, False, True]
+    assert by_attribute.by_ratio.tolist() == ["fails"] * 3
     assert select(conflict, attribute="gender").base_rate_ratio.item() == approx(
         (3 + 35 * 12) / (3 + 23 * 12)
     )
@@ -51,6 +53,13 @@ def test_a_planted_effect_is_found_and_head_count_is_told_from_the_matcher(plant
     ]
     assert index.value > index.shuffled_high
     assert not any("person0" in table.to_csv() for table in audit.tables.values())
+
+
+@pytest.mark.parametrize(("age_effect", "cause"), [(0, "head count"), (3, "head count and the matcher")])
+def test_a_conflict_is_put_down_to_the_matcher_only_if_it_is_biased(age_effect, cause):
+    scores, samples, people = cohort(60, fingers=3, samples=4, age_effect=age_effect, separation=3)
+    conflict = audit_of(scores, samples, people[["age", "region"]]).tables["impossibility"]
+    assert conflict.cause_relative.tolist() == [cause, "head count"]
 
 
 def test_the_gate_passes_only_on_evidence():

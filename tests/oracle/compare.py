@@ -49,6 +49,8 @@ SHUFFLED = "random; a test of its own holds them against a plain reshuffling"
 BOUNDED = [
     ("indices", ["shuffled", *with_limits("shuffled")], SHUFFLED),
     ("sweep", ["shuffled_absolute", "shuffled_relative"], SHUFFLED),
+    ("impossibility", ["shuffled_absolute", *with_limits("shuffled_absolute")], SHUFFLED),
+    ("impossibility", ["shuffled_relative", *with_limits("shuffled_relative")], SHUFFLED),
 ]
 
 

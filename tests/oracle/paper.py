@@ -72,6 +72,8 @@ def gap_table(point, settings, tables, published):
             name: gap[name] for name in ("highest", "lowest", "highest_value", "lowest_value", "difference")
         }
         row |= {name: shown[name] for name in ("difference_low", "difference_high")}
+        levelled = published_row(tables["criteria"], **key, criterion=criterion, basis="equal_base_rate")
+        row |= {"mainly": gap["mainly"], "equal_base_rate_verdict": levelled["verdict"]}
         yield row | {name: judged[name] for name in ("by_difference", "by_ratio", "verdict")}
 
 
@@ -145,9 +147,10 @@ def fairness_values(settings, published):
         first_ranked(ratios(select(strict, metric="fnmr"), "up to 45, male")),
     )
     yield "Figure 3", "Old men do worst", first_ranked(ratios(select(strict, metric="fnmr"), "over 45, male"))
-    tolerances = [row["relative"] for row in select(conflicts, equal_base_rates=False)]
-    least = min((tolerance for tolerance in tolerances if tolerance is not None), default=None)
-    yield "Proposition 3.3.1", "The three criteria cannot hold together", least
+    for scale, name in (("absolute", "differences"), ("relative", "ratios")):
+        tolerances = [row[scale] for row in select(conflicts, equal_base_rates=False)]
+        least = min((tolerance for tolerance in tolerances if tolerance is not None), default=None)
+        yield "Proposition 3.3.1", f"The three criteria cannot hold together, as {name}", least
 
 
 def first_ranked(ranked):

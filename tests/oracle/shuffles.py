@@ -3,9 +3,11 @@
 import math
 import random
 from collections import Counter
+from statistics import fmean
 
 from oracle.counting import Group
-from oracle.fairness import METRICS, quantities
+from oracle.fairness import METRICS, quantities, widest
+from oracle.impossibility import THREE_CRITERIA
 
 
 def shuffled_quantities(method, attribute, threshold, times, approximate):
@@ -23,6 +25,23 @@ def shuffled_quantities(method, attribute, threshold, times, approximate):
             values.append(quantities(real.base_rate(), fmr, group.fnmr(threshold).value))
         draws.append({metric: [value[metric] for value in values] for metric in METRICS})
     return draws
+
+
+def shuffled_searches(method, attribute, thresholds, times):
+    """For each relabelling, the least difference and relative gap over its own working thresholds."""
+    real = method.attributes[attribute]
+    by_threshold = [shuffled_quantities(method, attribute, t, times, approximate=False) for t in thresholds]
+    searches = []
+    for draws in zip(*by_threshold, strict=True):  # the seed gives each threshold the same relabellings
+        gaps = []
+        for values in draws:
+            fmr = fmean(values["fmr"], [len(group.impostor) for group in real])
+            fnmr = fmean(values["fnmr"], [len(group.genuine) for group in real])
+            if fmr > 0 and 1 - fnmr - fmr >= 0.1 and None not in values["ppv"]:
+                gaps.append(widest(values, THREE_CRITERIA))
+        differences, ratios = zip(*gaps, strict=True)
+        searches.append({"absolute": min(differences), "relative": min(ratios) - 1})
+    return searches
 
 
 def approximate_fmr(method, group, threshold):

@@ -30,3 +30,14 @@ def test_the_papers_claims_are_judged_on_this_data():
     assert select(tables["table2"], attribute="gender", metric="fmr").gap.item() == approx(
         fmr.max() / fmr.min() - 1
     )
+
+
+def test_with_no_planted_effect_no_claim_of_unfairness_is_simply_supported():
+    scores, samples, people = cohort(60, fingers=3, samples=4)
+    people = people[["age", "region"]]  # by gender, head count alone is just inside the band
+    claims = replicate({"mc": matrix_trials(scores, samples)}, people, AuditSettings()).tables["claims"]
+    verdicts = claims[claims.source != "Figure 2"].set_index("claim").verdict
+    assert "supported" not in set(verdicts)
+    assert verdicts["Statistical parity fails"] == "supported by head count"
+    assert verdicts["Predictive parity fails"] == "supported by head count"
+    assert verdicts["The three criteria cannot hold together, as ratios"] == "supported by head count"

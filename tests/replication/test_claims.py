@@ -15,6 +15,7 @@ from veinaudit.replication.claims import claims_table
 pytestmark = pytest.mark.filterwarnings("error")
 
 YES = "supported"
+HEADS = "supported by head count"
 NO = "not supported"
 OPEN = "inconclusive"
 UNTESTED = "not testable"
@@ -45,13 +46,18 @@ def gap(attribute="age", low=0.1, high=0.5, **changes):
     row = {"method": "mc", "attribute": attribute, "criterion": "predictive_parity", "metric": "ppv"}
     row |= {"paper_term": "PPV", "gap": (low + high) / 2, "gap_low": low, "gap_high": high}
     row |= {"by_ratio": "fails", "verdict": "inconclusive"}
+    row |= {"mainly": "the matcher", "equal_base_rate_verdict": "inconclusive"}
     return row | changes
 
 
-def tolerance(conflict=True, equal_base_rates=False, relative=0.4):
-    """A row of `impossibility`."""
-    row = {"method": "mc", "conflict": conflict, "equal_base_rates": equal_base_rates}
-    return row | {"relative": relative, "absolute": 0.01}
+def tolerance(cause="head count", **changes):
+    """A row of `impossibility`. The criteria hold as differences, and as ratios if there is no cause."""
+    row = {"method": "mc", "attribute": "age", "equal_base_rates": False}
+    row |= {"absolute": 0.004, "by_difference": "holds", "cause_absolute": ""}
+    row |= {"relative": 0.4, "by_ratio": "fails" if cause else "holds", "cause_relative": cause}
+    row |= {"head_count_absolute": 0.002, "shuffled_absolute": 0.006}
+    row |= {"head_count_relative": 0.3, "shuffled_relative": 0.35}
+    return row | changes
 
 
 def claims(people=NOBODY, labels=NOBODY, images=nan, readings=None, **rows):
@@ -236,15 +242,51 @@ def test_age_and_gender_gaps_exceed_regions_if_their_intervals_are_above_it(age,
 
 
 @pytest.mark.parametrize(
+    ("by_gender", "verdict"),
+    [
+        ({"mainly": "head count"}, HEADS),
+        ({"mainly": "the choice of pairs"}, HEADS),
+        ({"mainly": "the matcher", "verdict": "inconclusive"}, HEADS),
+        ({"mainly": "the matcher"}, YES),
+        ({"mainly": "head count", "equal_base_rate_verdict": "fails"}, YES),
+    ],
+)
+def test_a_criterion_that_fails_by_head_count_alone_is_not_simply_supported(by_gender, verdict):
+    rows = [gap("age", verdict="fails", mainly="head count"), gap("gender", verdict="fails") | by_gender]
+    assert claims(table3=rows)["Table 3", "Predictive parity fails"].verdict == verdict
+
+
+def test_nor_are_gaps_that_exceed_regions_by_head_count_alone():
+    rows = [gap("age", 3, 4, mainly="head count"), gap("gender", 1.5, 4), gap("region", 1, 2)]
+    assert claims(table3=rows)["Table 3", "Age and gender gaps exceed region gaps"].verdict == HEADS
+
+
+def proposition(scale, *rows):
+    found = claims(differentials=[comparison()], impossibility=rows)
+    return found["Proposition 3.3.1", f"The three criteria cannot hold together, as {scale}"]
+
+
+@pytest.mark.parametrize(
     ("rows", "verdict"),
     [
-        ([tolerance(), tolerance()], YES),
-        ([tolerance(), tolerance(conflict=False)], NO),
-        ([tolerance(), tolerance(conflict=False, equal_base_rates=True)], YES),
-        ([tolerance(conflict=False, equal_base_rates=True)], UNTESTED),
-        ([tolerance(conflict=False, relative=nan)], UNTESTED),
+        ([tolerance("the matcher"), tolerance("head count and the matcher")], YES),
+        ([tolerance(), tolerance()], HEADS),
+        ([tolerance(), tolerance("head count and the matcher")], HEADS),
+        ([tolerance(), tolerance("chance")], OPEN),
+        ([tolerance(), tolerance("the matcher or chance")], OPEN),
+        ([tolerance("chance"), tolerance("")], NO),
+        ([tolerance(), tolerance("", equal_base_rates=True)], HEADS),
+        ([tolerance("", equal_base_rates=True)], UNTESTED),
+        ([tolerance("", relative=nan, by_ratio="undefined")], UNTESTED),
     ],
 )
 def test_the_criteria_must_conflict_wherever_base_rates_differ_and_the_matcher_works(rows, verdict):
-    found = claims(differentials=[comparison()], impossibility=rows)
-    assert found["Proposition 3.3.1", "The three criteria cannot hold together"].verdict == verdict
+    assert proposition("ratios", *rows).verdict == verdict
+
+
+def test_the_proposition_is_judged_on_each_scale():
+    rows = [tolerance("the matcher", relative=0.9, absolute=0.008), tolerance("the matcher")]
+    differences, ratios = proposition("differences", *rows), proposition("ratios", *rows)
+    assert (differences.verdict, differences.value) == (NO, 0.004)
+    assert (ratios.verdict, ratios.value) == (YES, 0.4)
+    assert ratios.detail.endswith("head count alone gives 0.3 and shuffled labels 0.35.")

@@ -13,6 +13,7 @@ import pandas as pd
 from veinaudit.config.audit import PaperReadings
 from veinaudit.datasets.people import MIN_PEOPLE
 from veinaudit.evaluation.cohort import CROSS, UNKNOWN
+from veinaudit.evaluation.prose.conflict import SCALE_NAMES
 from veinaudit.evaluation.prose.wording import select
 from veinaudit.replication import judging, published
 from veinaudit.replication.judging import Judgement
@@ -115,11 +116,13 @@ def _figure3(differentials: pd.DataFrame, readings: PaperReadings) -> Iterator[C
 
 
 def _proposition(tables: dict[str, pd.DataFrame]) -> Iterator[Claim]:
-    judgement = judging.UNTESTED
-    if "impossibility" in tables:
-        compared = tables["differentials"].method.unique()
-        judgement = judging.criteria_conflict(select(tables["impossibility"], method=list(compared)))
-    yield Claim("The three criteria cannot hold together", judgement)
+    """The paper defines the criteria by differences and reports relative gaps, so each scale is judged."""
+    compared = list(tables["differentials"].method.unique())
+    for scale, name in SCALE_NAMES.items():
+        judgement = judging.UNTESTED
+        if "impossibility" in tables:
+            judgement = judging.criteria_conflict(select(tables["impossibility"], method=compared), scale)
+        yield Claim(f"The three criteria cannot hold together, as {name}", judgement)
 
 
 def _description(text: str, figure: Published, value: float) -> Claim:

@@ -7,6 +7,14 @@ import numpy as np
 import pandas as pd
 
 from veinaudit.evaluation.cohort import USUAL
+from veinaudit.evaluation.inference.criteria import (
+    CHANCE,
+    CHOICE_OF_PAIRS,
+    HEAD_COUNT,
+    MATCHER,
+    SCALES,
+    UNEXPLAINED,
+)
 from veinaudit.evaluation.prose.wording import listing, number, percent, select
 from veinaudit.replication.published import Published
 
@@ -16,6 +24,7 @@ VAGUE_FACTOR = 2  # an interval that also holds a figure's half or its double do
 
 class Verdict(StrEnum):
     SUPPORTED = "supported"
+    BY_HEAD_COUNT = "supported by head count"  # true here, but the matcher is not shown to be why
     NOT_SUPPORTED = "not supported"
     INCONCLUSIVE = "inconclusive"
     NOT_TESTABLE = "not testable"
@@ -111,17 +120,21 @@ def criterion_is(gaps: pd.DataFrame, criterion: str, stated: str) -> Judgement:
         return UNTESTED
     cases = gaps.drop_duplicates(["method", "attribute"])
     fails = (cases.verdict == "fails").sum()
+    by_head_count = ((cases.verdict == "fails") & _is_head_count(cases)).sum()
     holds = (cases.verdict == "holds").sum()
     if stated == "fails":
         verdict = _weigh(in_favour=fails > 0, against=holds == len(cases))
     else:
         verdict = _weigh(in_favour=holds == len(cases), against=fails > 0)
+    if verdict is Verdict.SUPPORTED and stated == "fails" and by_head_count == fails:
+        verdict = Verdict.BY_HEAD_COUNT
     outside_band = (cases.by_ratio == "fails").sum()
     clearest = gaps.sort_values(["gap_low", "gap"]).iloc[-1]
     detail = (
-        f"Of {len(cases)} methods and attributes, 95% intervals show it to fail in {fails} and to hold in "
-        f"{holds}; the observed gaps are outside the band in {outside_band}. The value is the clearest "
-        f"relative gap: {clearest.method}, {clearest.paper_term} by {clearest.attribute}."
+        f"Of {len(cases)} methods and attributes, 95% intervals show it to fail in {fails} ({by_head_count} "
+        f"by head count) and to hold in {holds}; the observed gaps are outside the band in {outside_band}. "
+        f"The value is the clearest relative gap: {clearest.method}, {clearest.paper_term} by "
+        f"{clearest.attribute}."
     )
     return Judgement(verdict, clearest.gap, clearest.gap_low, clearest.gap_high, detail)
 
@@ -133,9 +146,12 @@ def gaps_exceed_regions(gaps: pd.DataFrame) -> Judgement:
         return UNTESTED
     is_region = gaps.attribute == "region"
     paired = gaps[~is_region].merge(gaps[is_region], on=["method", "metric"], suffixes=("", "_region"))
-    wider = (paired.gap_low > paired.gap_high_region).sum()
+    is_wider = paired.gap_low > paired.gap_high_region
+    wider = is_wider.sum()
     narrower = (paired.gap_high < paired.gap_low_region).sum()
     verdict = _weigh(in_favour=wider > 0, against=narrower > 0)
+    if verdict is Verdict.SUPPORTED and _is_head_count(paired[is_wider]).all():
+        verdict = Verdict.BY_HEAD_COUNT
     share_wider = (paired.gap > paired.gap_region).mean()
     detail = (
         f"The value is the share of {len(paired)} gaps that exceed region's; "
@@ -144,17 +160,37 @@ def gaps_exceed_regions(gaps: pd.DataFrame) -> Judgement:
     return Judgement(verdict, share_wider, detail=detail)
 
 
-def criteria_conflict(impossibility: pd.DataFrame) -> Judgement:
-    """The criteria must conflict wherever the proposition applies, which is where base rates differ."""
-    cases = impossibility[~impossibility.equal_base_rates].dropna(subset="relative")
+def criteria_conflict(impossibility: pd.DataFrame, scale: str) -> Judgement:
+    """No threshold may meet the criteria where the proposition applies, which is where base rates differ."""
+    cases = impossibility[~impossibility.equal_base_rates].dropna(subset=scale)
     if cases.empty:
         return UNTESTED
-    verdict = Verdict.SUPPORTED if cases.conflict.all() else Verdict.NOT_SUPPORTED
-    detail = (
-        "The value is the smallest relative tolerance at which all three hold, over every method, "
-        f"attribute and working threshold. As a difference it is {number(cases.absolute.min(), 2)}."
+    holds = (cases[SCALES[scale]] == "holds").sum()
+    causes = cases[f"cause_{scale}"]
+    if holds:
+        verdict = Verdict.NOT_SUPPORTED
+    elif causes.isin([CHANCE, UNEXPLAINED]).any():
+        verdict = Verdict.INCONCLUSIVE
+    elif causes.str.contains(MATCHER).all():
+        verdict = Verdict.SUPPORTED
+    else:
+        verdict = Verdict.BY_HEAD_COUNT
+    detail = f"Of {len(cases)} methods and attributes, some threshold meets all three in {holds}."
+    if holds < len(cases):
+        counts = causes[causes != ""].value_counts(sort=False)
+        detail += f" What prevents it: {'; '.join(f'{cause} in {count}' for cause, count in counts.items())}."
+    closest = cases.loc[cases[scale].idxmin()]
+    detail += (
+        f" The value is the smallest {scale} gap: {closest.method} by {closest.attribute}, where head count "
+        f"alone gives {number(closest[f'head_count_{scale}'])} and shuffled labels "
+        f"{number(closest[f'shuffled_{scale}'])}."
     )
-    return Judgement(verdict, cases.relative.min(), detail=detail)
+    return Judgement(verdict, closest[scale], detail=detail)
+
+
+def _is_head_count(gaps: pd.DataFrame) -> pd.Series:
+    """Gaps that are mainly due to the base rates, and whose criterion is not shown to fail at equal ones."""
+    return gaps.mainly.isin([HEAD_COUNT, CHOICE_OF_PAIRS]) & (gaps.equal_base_rate_verdict != "fails")
 
 
 def _weigh(in_favour: bool, against: bool) -> Verdict:

@@ -61,9 +61,11 @@ def _gaps(tables: dict[str, pd.DataFrame], settings: AuditSettings, point: Opera
         table["gap" + end] = relative_gap(gaps["ratio" + end], settings.paper)
     ratios = Interval(gaps.ratio, gaps.ratio_low, gaps.ratio_high)
     table["gap_verdict"] = verdicts(ratios, settings.band)
-    table = table.join(gaps.loc[:, "highest":"difference_high"])
+    table = table.join(gaps.loc[:, "highest":"difference_high"]).join(gaps.mainly)
     criteria = select(tables["criteria"], basis="observed")
-    return table.merge(criteria[[*keys, "by_difference", "by_ratio", "verdict"]], on=keys)
+    table = table.merge(criteria[[*keys, "by_difference", "by_ratio", "verdict"]], on=keys)
+    levelled = select(tables["criteria"], basis="equal_base_rate")[[*keys, "verdict"]]
+    return table.merge(levelled.rename(columns={"verdict": "equal_base_rate_verdict"}), on=keys)
 
 
 def _score_moments(summary: pd.DataFrame) -> pd.DataFrame:

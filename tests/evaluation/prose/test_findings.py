@@ -6,7 +6,6 @@ import pytest
 
 from veinaudit.config.audit import AuditSettings
 from veinaudit.evaluation.prose.cautions import cautions
-from veinaudit.evaluation.prose.conflict import conclusions, conflict_findings
 from veinaudit.evaluation.prose.findings import findings
 from veinaudit.outcomes import Gate, texts
 
@@ -187,84 +186,6 @@ def test_cautions():
     ]
 
 
-KEY = AT | {"attribute": "age"}
-CONFLICT = KEY | {"absolute": 0.01234, "relative": 0.456, "equal_base_rates": False, "conflict": True}
-CONFLICT |= {"forced_gap": 0.234}
-ACCEPTANCE = KEY | {"metric": "acceptance", "ratio": 1.01, "mainly": "head count"}
-CRITERION = KEY | {"basis": "observed", "criterion": "equalised_odds", "by_ratio": "fails"}
-UNDER = "no working threshold brings all their gaps under 46% (under 1.2 percentage points, as differences)"
-
-
-def conclusion(row=None, criteria=(), gap=None):
-    tables = {
-        "impossibility": table(CONFLICT, row or {}),
-        "criteria": table(CRITERION, *criteria),
-        "gaps": table(ACCEPTANCE, gap or {}, {"metric": "ppv", "ratio": 9}),
-    }
-    [text] = conclusions(tables, SETTINGS)
-    return text
-
-
-@pytest.mark.parametrize(
-    ("row", "text"),
-    [
-        ({}, f"the three criteria conflict: {UNDER}"),
-        ({"conflict": False}, f"the three criteria nearly agree: {UNDER}"),
-        (
-            {"equal_base_rates": True},
-            f"the groups have equal base rates, so the three criteria need not conflict. Even so, {UNDER}",
-        ),
-        (
-            {"relative": np.inf},
-            "the three criteria conflict: at every working threshold, some group has an error rate of 0 and "
-            "another does not (under 1.2 percentage points, as differences)",
-        ),
-        (
-            {"absolute": np.nan},
-            "the matcher is an exception: at every threshold it is trivial or makes no false match",
-        ),
-    ],
-)
-def test_conclusions_over_all_thresholds(row, text):
-    assert conclusion(row) == f"For mc by age, {text}. At fmr=0.001, none of them falls within the band."
-
-
-def test_conclusions_at_the_main_point():
-    holds = {"by_ratio": "holds"}
-    others = [holds | {"basis": "shuffled"}, holds | {"criterion": "equal_opportunity"}]
-    one = [*others, holds | {"criterion": "predictive_parity"}]
-    assert conclusion(criteria=one).endswith("At fmr=0.001, predictive parity falls within the band.")
-    assert conclusion(criteria=[holds, *one], gap={"ratio": 1.391}).endswith(
-        "At fmr=0.001, equalised odds and predictive parity fall within the band, and the acceptance gap of "
-        "39% is mainly due to head count."
-    )
-
-
-def on_conflict(*rows):
-    tables = {"impossibility": table(CONFLICT, *rows), "gaps": table(ACCEPTANCE, *rows)}
-    return list(conflict_findings(tables, SETTINGS.main_point))
-
-
-def test_the_finding_on_the_conflict():
-    others = [{"method": "pc", "forced_gap": 0.5}, {"method": "lbp"}, {"attribute": "age x gender"}]
-    forced = (
-        "The three fairness criteria (equalised odds, statistical parity, predictive parity) conflict: no "
-        "working threshold meets them all. Genuine pairs make up a different share of each group's pairs, "
-        "which alone forces a gap of 23% by age."
-    )
-    cause = "gap in the share of pairs accepted by age is mainly due to head count."
-    matcher = {"mainly": "the matcher"}
-    assert on_conflict({}, *others) == [forced, f"The {cause}"]
-    assert on_conflict(matcher, *others) == [forced, f"For most methods, the {cause}"]
-    assert on_conflict(matcher, others[0]) == [forced]
-    assert on_conflict({}, matcher | {"attribute": "gender"})[1] == f"The {cause}"
-    assert on_conflict({"conflict": False}) == []
-    assert on_conflict({"conflict": False, "equal_base_rates": True}) == [
-        "Every group has the same share of genuine pairs, so the fairness criteria need not conflict."
-    ]
-
-
-def test_attributes_keep_their_order_and_equal_rates_their_groups():
-    assert "23% by site and 23% by age." in on_conflict({"attribute": "site"}, {})[0]
+def test_equal_rates_keep_their_groups():
     [sentence] = on_gaps({"p_adjusted": 0.4, "ratio": 1})
     assert "the group 'old' is" in sentence

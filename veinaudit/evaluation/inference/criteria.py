@@ -16,6 +16,14 @@ CRITERIA = {
     "conditional_use_accuracy": ("ppv", "npv"),
 }
 THREE_CRITERIA = ("equalised_odds", "statistical_parity", "predictive_parity")  # of the proposition
+# The scales of a gap, each with the column that judges it.
+SCALES = {"absolute": "by_difference", "relative": "by_ratio"}
+# What a gap can be due to. In a list that does not pair everybody alike, its author set the base rates.
+HEAD_COUNT = "head count"
+CHOICE_OF_PAIRS = "the choice of pairs"
+MATCHER = "the matcher"
+CHANCE = "chance"
+UNEXPLAINED = "the matcher or chance"  # where labels cannot be shuffled
 ROUNDING = 1e-12  # relative. Rates are fractions of counts, so exact ties with a limit are common.
 TRIVIAL = 0.1  # a matcher is trivial where it accepts genuine pairs hardly more often than impostors
 
@@ -118,6 +126,16 @@ def smallest_tolerance(fmr: np.ndarray, fnmr: np.ndarray, base_rate: np.ndarray)
     return {"absolute": widest.difference, "relative": widest.ratio - 1}
 
 
+def widest_ratio(band: tuple[float, float]) -> float:
+    """Of highest over lowest, that the band allows. It must hold the ratio both ways round."""
+    return min(band[1], 1 / band[0])
+
+
+def face_value(gap: np.ndarray, holds: np.ndarray) -> np.ndarray:
+    """The judgement of a gap as it was observed, with no allowance for chance."""
+    return np.select([np.isnan(gap), holds], ["undefined", "holds"], "fails")
+
+
 def forced_gap(base_rate_ratio: float) -> float:
     """The relative gap that unequal base rates force on acceptance or PPV, under equalised odds.
 
@@ -128,6 +146,16 @@ def forced_gap(base_rate_ratio: float) -> float:
 
 def is_trivial(fmr: np.ndarray, fnmr: np.ndarray) -> np.ndarray:
     return is_under(1 - fnmr - fmr, TRIVIAL)
+
+
+def is_working(fmr: np.ndarray, fnmr: np.ndarray) -> np.ndarray:
+    """Where the matcher is no exception to the proposition."""
+    return ~is_trivial(fmr, fnmr) & (fmr > 0)
+
+
+def least(tolerances: np.ndarray, working: np.ndarray) -> np.ndarray:
+    """Over the working thresholds, which are the last axis. NaN if no value is defined there."""
+    return np.fmin.reduce(np.where(working, tolerances, np.nan), axis=-1)
 
 
 def is_under(value: Any, limit: float) -> np.ndarray:

@@ -42,17 +42,16 @@ def shuffled_rates(
     dealt = rng.permuted(np.tile(order, (shuffles, 1)), axis=1)  # each group takes the next so many
     starts = np.cumsum(sizes) - sizes
 
-    def group_rates(dealt_counts: Counts) -> np.ndarray:
-        sums = dealt_counts.map(lambda part: np.add.reduceat(part, starts, axis=1))
-        return sums.rate.transpose(1, 0, 2)
-
     def members_rates(own: Counts) -> np.ndarray:
-        return group_rates(own.map(lambda part: part[dealt]))
+        # A shuffle at a time, as all of them together would take gigabytes in a large study.
+        sums = own.map(lambda part: np.stack([np.add.reduceat(part[people], starts) for people in dealt], 1))
+        return sums.rate
 
     if not both:
         fmr = members_rates(counts.probing)
     elif counts.paired and crossed:
-        fmr = group_rates(_within_groups(counts.paired, counts.own_impostor, dealt, sizes))
+        within = _within_groups(counts.paired, counts.own_impostor, dealt, sizes)
+        fmr = within.map(lambda part: np.add.reduceat(part, starts, axis=1)).rate.transpose(1, 0, 2)
     else:
         overall = counts.involved.map(lambda part: part.sum(axis=0)).rate
         fmr = _rate_within(members_rates(counts.involved), overall)
@@ -88,3 +87,9 @@ def chance_range(values: np.ndarray) -> Interval:
     ranked = np.sort(values, axis=0)
     tail = len(ranked) // 40
     return Interval(ranked[len(ranked) // 2], ranked[tail], ranked[-1 - tail])
+
+
+def whole_range(values: np.ndarray) -> Interval:
+    """As `chance_range`, but from the lowest shuffle to the highest."""
+    ranked = np.sort(values, axis=0)
+    return Interval(ranked[len(ranked) // 2], ranked[0], ranked[-1])

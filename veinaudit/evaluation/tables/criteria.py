@@ -10,13 +10,16 @@ from veinaudit.evaluation.cohort import CROSS
 from veinaudit.evaluation.counting.measure import Measured
 from veinaudit.evaluation.inference.criteria import (
     CRITERIA,
+    MATCHER,
     Spread,
     criterion_spread,
+    face_value,
     head_count_share,
     is_over,
     is_under,
     quantities,
     widest_gap,
+    widest_ratio,
 )
 from veinaudit.evaluation.inference.disparity import disparity_interval
 from veinaudit.evaluation.inference.indices import fairness_indices
@@ -62,8 +65,6 @@ def parity(groups: StatedGroups) -> Iterator[Rows]:
 def gaps(groups: StatedGroups) -> Iterator[Rows]:
     """The widest gap in each quantity, and how much of it is the matcher's."""
     points = np.arange(len(groups.measured.thresholds))
-    # In a list that does not pair everybody alike, its author set the base rates.
-    protocol = "head count" if groups.grouped.tally.is_crossed() else "the choice of pairs"
     for metric, observed in groups.strict_estimates["observed"].items():
         gap = widest_gap(observed)
         undefined = np.isnan(gap.difference.value)  # as PPV is, in a group with no accepted pair
@@ -74,7 +75,7 @@ def gaps(groups: StatedGroups) -> Iterator[Rows]:
         head_count_ratio = groups.head_count[metric][high] / groups.head_count[metric][low]
         share = head_count_share(head_count_ratio, matcher_ratio.value)
         has_cause = is_over(gap.ratio.value, 1) & ~np.isnan(share)
-        cause = np.where(share > 0.5, protocol, "the matcher")
+        cause = np.where(share > 0.5, groups.base_rate_cause, MATCHER)
         yield rows(
             **_keys(groups),
             metric=metric,
@@ -102,7 +103,7 @@ def criteria(groups: StatedGroups) -> Iterator[Rows]:
     bases["shuffled"] = quantities(*groups.shuffled, groups.base_rate[..., None])
     for criterion, metrics in CRITERIA.items():
         band = FOUR_FIFTHS if criterion == "disparate_impact" else settings.band
-        max_ratio = min(band[1], 1 / band[0])  # the band must hold the ratio both ways round
+        max_ratio = widest_ratio(band)
         for basis, values in bases.items():
             widest = criterion_spread(values, criterion)
             if basis == "shuffled":
@@ -117,14 +118,10 @@ def criteria(groups: StatedGroups) -> Iterator[Rows]:
                 difference=widest.difference,
                 ratio=widest.ratio,
                 lowest_over_highest=1 / widest.ratio,
-                by_difference=_face_value(widest.difference, is_under(widest.difference, settings.tolerance)),
-                by_ratio=_face_value(widest.ratio, ~is_over(widest.ratio, max_ratio)),
+                by_difference=face_value(widest.difference, is_under(widest.difference, settings.tolerance)),
+                by_ratio=face_value(widest.ratio, ~is_over(widest.ratio, max_ratio)),
                 verdict=verdict,
             )
-
-
-def _face_value(gap: np.ndarray, holds: np.ndarray) -> np.ndarray:
-    return np.select([np.isnan(gap), holds], ["undefined", "holds"], "fails")
 
 
 def indices(groups: StatedGroups) -> Iterator[Rows]:

@@ -10,6 +10,10 @@ from veinaudit.evaluation.cohort import UNSTATED
 from veinaudit.evaluation.counting.grouped import Grouped
 from veinaudit.evaluation.counting.measure import Measured
 from veinaudit.evaluation.inference.criteria import (
+    CHOICE_OF_PAIRS,
+    HEAD_COUNT,
+    is_working,
+    least,
     pooled,
     pooled_base_rate,
     quantities,
@@ -17,11 +21,9 @@ from veinaudit.evaluation.inference.criteria import (
     smallest_tolerance,
 )
 from veinaudit.evaluation.inference.intervals import ALPHA, Interval
-from veinaudit.evaluation.inference.people import PersonCounts
-from veinaudit.evaluation.inference.shuffles import chance_range, shuffled_rates
+from veinaudit.evaluation.inference.shuffles import chance_range, shuffled_rates, whole_range
 
 SHUFFLES = 200  # enough for a 95% range
-SWEEP_SHUFFLES = 21  # enough for a median, at each of many thresholds
 
 
 class Sweep(NamedTuple):
@@ -31,6 +33,7 @@ class Sweep(NamedTuple):
     fmr: np.ndarray  # of the stated groups together
     fnmr: np.ndarray
     tolerances: dict[str, dict[str, np.ndarray]]  # by basis, then by scale
+    least_by_chance: dict[str, Interval]  # by scale: over the shuffles, each one's least tolerance
 
 
 class StatedGroups:
@@ -54,6 +57,11 @@ class StatedGroups:
         self.fmr = grouped.at_points.fmr[self.index]
         self.fnmr = grouped.at_points.fnmr[self.index]
 
+    @property
+    def base_rate_cause(self) -> str:
+        """Why the base rates differ, if they do."""
+        return HEAD_COUNT if self.grouped.tally.is_crossed() else CHOICE_OF_PAIRS
+
     @cached_property
     def equal_base_rate(self) -> np.ndarray:
         return pooled_base_rate(self.base_rate, self.grouped.impostors[self.index])
@@ -76,10 +84,12 @@ class StatedGroups:
         fnmr = pooled(self.fnmr.value, self.fnmr.trials)
         return quantities(fmr, fnmr, self.base_rate)
 
-    @cached_property
+    @property
     def shuffled(self) -> tuple[np.ndarray, np.ndarray]:
         """FMR and FNMR [group, shuffle, operating point]."""
-        return self._shuffle(self.measured.counts, SHUFFLES)
+        fmr, fnmr = self._swept_shuffles
+        points = len(self.measured.thresholds)
+        return fmr[..., :points], fnmr[..., :points]
 
     @cached_property
     def sweep(self) -> Sweep:
@@ -88,17 +98,25 @@ class StatedGroups:
         swept_fmr, swept_fnmr = grouped.along(measured.sweep)
         fmr = np.hstack([self.fmr.value, swept_fmr[self.index]])
         fnmr = np.hstack([self.fnmr.value, swept_fnmr[self.index]])
-        pooled_fmr = pooled(fmr, grouped.impostors[self.index])
-        pooled_fnmr = pooled(fnmr, grouped.genuines[self.index])
-        shuffled_fmr, shuffled_fnmr = self._shuffle(measured.swept_counts, SWEEP_SHUFFLES)
-        by_chance = smallest_tolerance(shuffled_fmr, shuffled_fnmr, self.base_rate[..., None])
+        pooled_fmr, pooled_fnmr = self._pooled(fmr, fnmr)
+        by_chance = smallest_tolerance(*self._swept_shuffles, self.base_rate[..., None])
         tolerances = {
             "observed": smallest_tolerance(fmr, fnmr, self.base_rate),
             "head_count": smallest_tolerance(pooled_fmr, pooled_fnmr, self.base_rate),
             "equal_base_rate": smallest_tolerance(fmr, fnmr, self.equal_base_rate),
             "shuffled": {scale: chance_range(values).value for scale, values in by_chance.items()},
         }
-        return Sweep(np.append(measured.thresholds, measured.sweep), pooled_fmr, pooled_fnmr, tolerances)
+        # A search flatters, so each shuffle gets the same one, over its own working thresholds.
+        working = is_working(*self._pooled(*self._swept_shuffles))
+        # The whole range, as among an audit's dozens of searches one would often exceed a 95% range.
+        least_by_chance = {scale: whole_range(least(values, working)) for scale, values in by_chance.items()}
+        thresholds = np.append(measured.thresholds, measured.sweep)
+        return Sweep(thresholds, pooled_fmr, pooled_fnmr, tolerances, least_by_chance)
+
+    def _pooled(self, fmr: np.ndarray, fnmr: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        impostors = self.grouped.impostors[self.index]
+        genuines = self.grouped.genuines[self.index]
+        return pooled(fmr, impostors), pooled(fnmr, genuines)
 
     def _estimates(self, alpha: float) -> dict[str, dict[str, Interval]]:
         fmr = self.fmr.interval(alpha)
@@ -108,10 +126,13 @@ class StatedGroups:
             "equal_base_rate": quantity_intervals(fmr, fnmr, self.equal_base_rate),
         }
 
-    def _shuffle(self, counts: PersonCounts, shuffles: int) -> tuple[np.ndarray, np.ndarray]:
+    @cached_property
+    def _swept_shuffles(self) -> tuple[np.ndarray, np.ndarray]:
+        """FMR and FNMR [group, shuffle, threshold], at the operating points and then along the sweep."""
+        counts = self.measured.swept_counts
         grouping = self.grouped.grouping
         if not grouping.of_people:  # a person's samples cannot be dealt to one group
-            undefined = np.full((len(self.index), shuffles, counts.genuine.errors.shape[1]), np.nan)
+            undefined = np.full((len(self.index), SHUFFLES, counts.genuine.errors.shape[1]), np.nan)
             return undefined, undefined
         fmr, fnmr = shuffled_rates(
             counts,
@@ -119,7 +140,7 @@ class StatedGroups:
             grouping.sizes,
             both=grouping.rule.both,
             crossed=self.grouped.tally.is_crossed(),
-            shuffles=shuffles,
+            shuffles=SHUFFLES,
             seed=self.measured.settings.seed,
         )
         return fmr[self.index], fnmr[self.index]

@@ -1,6 +1,6 @@
 """The smallest tolerance at which all three fairness criteria hold, against the threshold."""
 
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -29,6 +29,8 @@ CONTROLS = {
     "shuffled labels": Basis("shuffled_", ":", 1.1),
 }
 SCALE_COLOURS = {"relative": COLOURS[1], "absolute": COLOURS[0]}
+SCALE_LABELS = ["as a ratio", "as a difference"]
+LIMIT_STYLE: dict[str, Any] = {"linewidth": 3, "alpha": 0.25}
 EXCEPTIONS = ["trivial matcher", "no false matches"]  # where the criteria need not conflict
 EXCEPTION_COLOUR = "#e8e8e8"
 
@@ -44,16 +46,19 @@ def draw(audit: Audit) -> Figure | None:
     if "sweep" not in audit.tables:
         return None
     sweep = audit.tables["sweep"]
+    limits = audit.tables["impossibility"].iloc[0]  # every row has the same
     figure, facets = facet_grid(
         audit, sweep, height=1.3, xlabel="threshold", ylabel="smallest tolerance", top=0.6, row_gap=0.55
     )
     for facet in facets:
         _draw_tolerances(facet.ax, facet.rows)
+        _draw_limits(facet.ax, limits)
         _mark_thresholds(facet.ax, facet.rows, audit.settings.main_point)
     scales = [Line2D([], [], color=colour) for colour in SCALE_COLOURS.values()]
     controls = [Line2D([], [], color="#555555", linestyle=basis.line) for basis in CONTROLS.values()]
     exception = Patch(color=EXCEPTION_COLOUR)
-    legend(figure, [*scales, *controls, exception], [*SCALE_COLOURS, *CONTROLS, "exception"])
+    limit = Line2D([], [], color="#555555", **LIMIT_STYLE)
+    legend(figure, [*scales, *controls, limit, exception], [*SCALE_LABELS, *CONTROLS, "limit", "exception"])
     return figure
 
 
@@ -68,6 +73,12 @@ def _draw_tolerances(ax: Axes, sweep: pd.DataFrame) -> None:
     ax.set_ylim(*LOG_AXIS_RANGE)
     ax.locator_params(axis="x", nbins=3)
     ax.grid(axis="y")
+
+
+def _draw_limits(ax: Axes, limits: pd.Series) -> None:
+    for scale, colour in SCALE_COLOURS.items():
+        limit = np.clip(limits[f"limit_{scale}"], *TOLERANCE_RANGE)
+        ax.axhline(np.log10(limit), color=colour, **LIMIT_STYLE)
 
 
 def _mark_thresholds(ax: Axes, sweep: pd.DataFrame, point: OperatingPoint) -> None:
