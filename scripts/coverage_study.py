@@ -1,206 +1,249 @@
-"""How often the audit's 95% intervals cover the truth, and how often a fair system raises an alarm.
+"""How often the audit's intervals hold the truth, how wide they are, and how often its tests raise an alarm.
 
-Scores are simulated from models whose true error rates have a closed form, and go through the audit's
-own code. Prints the tables of docs/coverage.md, and exits with 1 if any setting misses its target.
+Studies are drawn from the populations in populations.py, and go through the audit's own code. Prints the
+tables of docs/coverage.md. The numbers of runs are fixed here, and no setting gets more for missing.
 """
 
 import argparse
-import sys
-from collections import defaultdict
-from dataclasses import dataclass, replace
-from functools import cache
-from itertools import product
+import zlib
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from coverage_tables import SUMMARIES
 from joblib import Parallel, delayed
-from scipy.optimize import brentq
-from scipy.special import ndtr
+from populations import MODELS, REAL, SAMPLES, Draw, Population, population, sample_pairs
 
-from veinaudit.comparisons.pairs import Split
-from veinaudit.comparisons.trials import matrix_trials
+from veinaudit.comparisons.pairs import Direction
+from veinaudit.comparisons.trials import Trials, listed_trials
 from veinaudit.config.audit import AuditSettings
-from veinaudit.evaluation.cohort import Cohort, group_people
-from veinaudit.evaluation.counting.measure import measure
-from veinaudit.evaluation.inference.intervals import ALPHA, Interval, allow_undefined
-from veinaudit.evaluation.inference.rates import equal_error_rate
-from veinaudit.evaluation.inference.significance import holm
-from veinaudit.evaluation.tables.cohort import head_counts
-from veinaudit.evaluation.tables.differentials import compare_groups, family_size
+from veinaudit.errors import InputError
+from veinaudit.evaluation.cohort import Cohort
+from veinaudit.evaluation.counting.measure import Measured, measure
+from veinaudit.evaluation.inference.intervals import ALPHA
+from veinaudit.evaluation.strata import find_strata
+from veinaudit.evaluation.tables import performance
+from veinaudit.evaluation.tables.adjusted import adjusted
+from veinaudit.evaluation.tables.comparisons import comparisons
+from veinaudit.evaluation.tables.contrasts import contrast_groups
+from veinaudit.evaluation.tables.differentials import differentials
+from veinaudit.evaluation.tables.plan import plan_study
+from veinaudit.evaluation.tables.rows import assemble
 
-PEOPLE = (6, 12, 24, 60, 120, 200)
-SAMPLES = 4  # of each person
-RARE = 0.02
-PENALTY = (
-    0.4  # what an unfair system adds to the small group's impostor scores and takes from its genuine ones
+RUNS = 300  # of each setting,
+LONG_RUNS = 150  # or of one that takes long: 300 people and more, or a plan
+PEOPLE = (30, 60, 120, 300)
+FACES = (1000, 2000, 4000)  # each is in only a few pairs
+POINTS = ("fmr=0.01", "fmr=0.001", "eer")
+MAIN = POINTS[0]
+MEASURES = {"eer": "EER", "fnmr_at_fmr_0.01": "FNMR at a target", "fnmr_at_fmr_0.001": "FNMR at a target"}
+NONE_RARE = ", with no rare person"
+WORSE_SHARE = 0.4  # of the people: the group in which a gap is planted
+TWIN_NOISE = (
+    0.4  # of the impostors' deviation: how far two equally good systems differ, by pair and by person
 )
-COVERAGE, ALARMS = 0.90, 0.06
-MAX_BATCHES = 8
+QUALITY_GAP = 0.8  # between the groups, in deviations of an image's quality
+QUALITY_EFFECT = 0.7  # of one such deviation on a genuine score, in the impostors' deviations
+PILOT = 200  # people
+
+Outcome = tuple[str, str, float]  # a measure, the case that it is for, and its value in one run
 
 
-@dataclass(frozen=True)
-class Model:
-    """A score is unit noise plus effects of its two people and its two samples."""
+def groups_of(people: int, share: float = WORSE_SHARE) -> pd.DataFrame:
+    worse = np.arange(people) < round(share * people)
+    return pd.DataFrame({"group": pd.Categorical(np.where(worse, "worse", "better"))})
 
-    separation: float
-    person: float = 0  # deviation of a person's effect on impostor scores; twice that on genuine scores
-    sample: float = 0
-    rare_impostor: float = 0  # the extra effects of one person in fifty
-    rare_genuine: float = 0
 
-    def fmr(self, threshold: float, penalty: float = 0) -> float:
-        deviation = np.sqrt(1 + 2 * self.person**2 + 2 * self.sample**2)
-        shares = np.array([(1 - RARE) ** 2, 2 * RARE * (1 - RARE), RARE**2])
-        return shares @ ndtr((np.arange(3) * self.rare_impostor + penalty - threshold) / deviation)
+def trials_of(draw: Draw, scores: np.ndarray) -> Trials:
+    people = len(draw.rare)
+    listed = (draw.reference, draw.probe, scores, draw.genuine)
+    samples = pd.DataFrame({"subject": np.arange(people)})
+    trials = listed_trials(samples, listed, has_samples=False, direction=Direction.UPPER)
+    return replace(
+        trials, subjects=np.arange(people), person=np.arange(people, dtype=np.int32), foreign=False
+    )
 
-    def fnmr(self, threshold: float, penalty: float = 0) -> float:
-        deviation = np.sqrt(1 + 4 * self.person**2 + 2 * self.sample**2)
-        means = self.separation - penalty - np.array([0, self.rare_genuine])
-        return np.array([1 - RARE, RARE]) @ ndtr((threshold - means) / deviation)
 
-    @cache  # noqa: B019 (the models live as long as the script)
-    def eer(self, penalty: float = 0) -> float:
-        return self.fmr(brentq(lambda t: self.fmr(t, penalty) - self.fnmr(t, penalty), -20, 20), penalty)
+def measured(
+    trials: Trials, labels: pd.DataFrame, points: tuple, name: str = "m", **more: object
+) -> Measured:
+    settings = AuditSettings(operating_points=points, findings_point=points[0], **more)
+    return measure(
+        name, trials, Cohort(labels, pd.DataFrame(), []), settings, find_strata(trials, labels, settings)
+    )
 
-    def scores(self, penalty: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        n = len(penalty)
-        lamb = rng.normal(0, self.person, n) + self.rare_impostor * (rng.random(n) < RARE) + penalty / 2
-        goat = rng.normal(0, 2 * self.person, n) + self.rare_genuine * (rng.random(n) < RARE) + penalty
-        person, sample = np.repeat(np.arange(n), SAMPLES), rng.normal(0, self.sample, n * SAMPLES)
-        means = np.where(
-            person[:, None] == person, self.separation - goat[person], lamb[person, None] + lamb[person]
+
+def planted(draw: Draw, labels: pd.DataFrame, metric: str, shift: float) -> np.ndarray:
+    """The first system's scores, made worse for one group."""
+    worse = (labels["group"] == "worse").to_numpy(float)
+    if metric == "fnmr":
+        return draw.scores[0] - shift * draw.genuine * worse[draw.probe]
+    return draw.scores[0] + shift * ~draw.genuine * (worse[draw.reference] + worse[draw.probe]) / 2
+
+
+def judged(measure: str, case: str, low: float, high: float, truth: float) -> Iterator[Outcome]:
+    if not np.isnan(low + truth):
+        yield f"{measure} covered", case, low <= truth <= high
+        yield f"{measure} width", case, np.float64(high) / (low if "ratio" in measure else truth)
+
+
+def groups_run(source: Population, people: int, rng: np.random.Generator) -> Iterator[Outcome]:
+    """A fair system, and the same with one group's FNMR doubled."""
+    draw, labels = source.draw(people, rng), groups_of(people)
+    members = labels.groupby("group").indices | {"all": np.arange(people)}
+    is_blind = {group: source.rare_impostor and not draw.rare[own].any() for group, own in members.items()}
+    mark = {group: NONE_RARE if blind else "" for group, blind in is_blind.items()}
+    fair = measured(trials_of(draw, draw.scores[0]), labels, POINTS)
+    [overall] = performance.performance(fair)
+    for name, label in MEASURES.items():
+        limits = (overall[f"{name}_low"].item(), overall[f"{name}_high"].item())
+        yield from judged(label + mark["all"], name, *limits, source.measure(name))
+    for row in assemble(performance.groups(fair)).itertuples():
+        truth = getattr(source, row.metric)(row.threshold)
+        case = f"{row.operating_point} {row.group}"
+        yield from judged(row.metric.upper() + mark[row.group], case, row.low, row.high, truth)
+
+    systems = {0.0: fair}
+    if shift := source.shift_for("fnmr", 2, MAIN):
+        systems[shift] = measured(trials_of(draw, planted(draw, labels, "fnmr", shift)), labels, POINTS)
+    for shift, system in systems.items():
+        table = differentials([system], contrast_groups([system]))
+        for point, threshold in zip(POINTS, system.thresholds, strict=True):
+            rows = table[table["operating_point"] == point]
+            for row in rows.itertuples():
+                rate = getattr(source, row.metric)
+                truth = np.float64(rate(threshold, shift * (row.metric == "fnmr"))) / rate(threshold)
+                label = f"{row.metric.upper()} ratio" + max(mark.values())
+                yield from judged(label, f"{point} {'unfair' if shift else 'fair'}", row.low, row.high, truth)
+            if not shift:
+                yield "false alarms", point, (rows["alarm"] | rows["near_miss_alarm"]).any()
+            elif point == MAIN:
+                fnmr = rows[rows["metric"] == "fnmr"]
+                yield "power", "alarm", fnmr["alarm"].any()
+                yield "power", "or near miss", (fnmr["alarm"] | fnmr["near_miss_alarm"]).any()
+
+
+def paired_run(source: Population, people: int, rng: np.random.Generator) -> Iterator[Outcome]:
+    """Two real systems, whose true difference is known, or else one system with two kinds of noise."""
+    draw, labels = source.draw(people, rng), groups_of(people)
+    systems = list(draw.scores)
+    if are_twins := len(systems) == 1:
+        noise = TWIN_NOISE * systems[0][~draw.genuine].std()
+        effects = rng.normal(0, noise / 2, (2, people))
+        systems = systems[0] + effects[:, draw.reference] + effects[:, draw.probe]
+        systems += rng.normal(0, noise, systems.shape)
+    both = [
+        measured(trials_of(draw, scores), labels, POINTS, str(name)) for name, scores in enumerate(systems)
+    ]
+    table = comparisons(both, both[0], contrast_groups(both)).dropna(subset="low")
+    for row in table[table["attribute"] == ""].itertuples():
+        truth = 0 if are_twins else source.measure(row.measure, 1) - source.measure(row.measure, 0)
+        yield "false alarms", row.measure, not row.low <= truth <= row.high
+        if not are_twins:
+            yield "power", row.measure, row.p_adjusted < ALPHA
+    yield "false alarms", "gaps", (table["p_adjusted"][table["attribute"] != ""] < ALPHA).any()
+
+
+def adjusted_run(source: Population, people: int, rng: np.random.Generator) -> Iterator[Outcome]:
+    """One group's images are worse, and a genuine score goes by the worse of its two or by their mean."""
+    draw, labels = source.draw(people, rng), groups_of(people)
+    person = np.arange(people).repeat(SAMPLES)
+    quality = (rng.normal(size=people)[person] + rng.normal(size=len(person))) / np.sqrt(2)
+    quality -= QUALITY_GAP * (labels["group"] == "worse").to_numpy()[person]
+    if source in MODELS.values():
+        first, second = sample_pairs(people)
+    else:
+        first, second = SAMPLES * np.array(draw[:2]) + rng.integers(SAMPLES, size=(2, len(draw.probe)))
+    effect = QUALITY_EFFECT * draw.scores[0][~draw.genuine].std()
+    for case, combine in {"worse": np.min, "mean": np.mean}.items():
+        scores = draw.scores[0] + effect * draw.genuine * combine(quality[[first, second]], axis=0)
+        listed = (first, second, scores, draw.genuine)
+        trials = listed_trials(
+            pd.DataFrame({"subject": person}), listed, has_samples=False, direction=Direction.UPPER
         )
-        return np.triu(means + sample[:, None] + sample + rng.normal(size=means.shape), 1)
+        trials = replace(trials, subjects=np.arange(people), person=person.astype(np.int32), foreign=False)
+        trials = replace(trials, sample_columns=pd.DataFrame({"quality": quality}))
+        system = measured(trials, labels, (MAIN,), adjust_for=("quality",))
+        contrasts = contrast_groups([system])
+        yield "crude alarms", case, differentials([system], contrasts)["alarm"].any()
+        yield "false alarms", case, adjusted([system], contrasts)["alarm"].any()
 
 
-MODELS = {
-    "independent pairs": Model(5),
-    "mild person effects": Model(5.5, person=0.2),
-    "strong person and sample effects": Model(7, person=0.5, sample=0.4),
-    "2% of people cause most errors": Model(6.2, person=0.1, rare_impostor=1.5, rare_genuine=3.3),
-}
-# More than the FMR interval allows for. It is reported to show where that allowance ends.
-BEYOND = {"2% of people cause nearly all errors": Model(8, person=0.1, rare_impostor=2.2, rare_genuine=6)}
+def plan_run(
+    source: Population, case: tuple[str, float, float], rng: np.random.Generator
+) -> Iterator[Outcome]:
+    """A fresh pilot, and one study of the size that it calls for."""
+    metric, ratio, kept = case
+    draw = source.draw(PILOT, rng, kept)
+    pilot = measured(trials_of(draw, draw.scores[0]), groups_of(PILOT, 0.5), (MAIN,))
+    plan = plan_study(assemble(performance.groups(pilot)), pilot.settings.main_point, ratio, 0.8)
+    people = 2 * plan.set_index("metric")["people_per_group"][metric]
+    draw, labels = source.draw(people, rng, kept), groups_of(people, 0.5)
+    scores = planted(draw, labels, metric, source.shift_for(metric, ratio, MAIN))
+    study = measured(trials_of(draw, scores), labels, (MAIN,))
+    table = differentials([study], contrast_groups([study]))
+    yield "people", "", people / 2
+    yield "power", "", table["alarm"][table["metric"] == metric].any()
 
 
-@allow_undefined
-def simulate(
-    model: Model, people: int, runs: int, rng: np.random.Generator, found: dict[tuple, list]
-) -> None:
-    """Audit `runs` fair systems and as many unfair ones. Outcomes go to (measure, threshold, case)."""
-    fixed = brentq(lambda t: model.fmr(t) - 0.001, -20, 20)
-    settings = AuditSettings(operating_points=("fmr=0.01", "fmr=0.001", "eer"), threshold=fixed)
-    kinds = ["fitted", "fitted", "fitted", "fixed"]
-    subjects = np.arange(people).astype(str)
-    small, tiny = (np.arange(people) < max(3, round(share * people)) for share in (0.4, 0.1))
-    table = pd.DataFrame(
-        {"gender": np.where(small, "small", "large"), "region": tiny[::-1].astype(str)}, subjects
-    )
-    cohort = Cohort(group_people(table, settings)[0], pd.DataFrame(), [])
-    family = family_size(head_counts(cohort, np.arange(people)), 1)
-    samples, every = pd.DataFrame({"subject": np.repeat(subjects, SAMPLES)}), np.ones(people * SAMPLES, bool)
-    split = Split("all", np.repeat(np.arange(people), SAMPLES), every, every, every)
-
-    def record(key: tuple, interval: Interval, truth: float) -> None:
-        found[key].append(interval.low <= truth <= interval.high)
-
-    for penalty in (0, PENALTY) * runs:
-        trials = matrix_trials(model.scores(penalty * small, rng), samples, [split])
-        trials = replace(trials, has_samples=False)  # which skips the searches
-        m = measure("m", trials, cohort, settings)
-        gender, region = m.attributes
-        groups = {"60%": (gender, 0, 0), "40%": (gender, 1, penalty)}
-        if not penalty:
-            groups |= {"all": (m.overall, 0, 0), "10%": (region, 1, 0)}
-        for group, (by, g, shift) in groups.items():
-            eer = equal_error_rate(by.at_own_eer.fmr[g, 0], by.at_own_eer.fnmr[g, 0])
-            record(("EER", "fitted", (penalty, group)), eer, model.eer(shift))
-            for metric, rate in by.at_points.by_metric().items():
-                limits = rate[g].interval()
-                for k, t in enumerate(m.thresholds):
-                    record(
-                        (metric.upper(), kinds[k], (penalty, group, k)),
-                        limits.at(k),
-                        getattr(model, metric)(t, shift),
-                    )
-        rows = list(compare_groups(m, family))
-        for k, t in enumerate(m.thresholds):
-            for part in rows[:2]:
-                metric = part["metric"][0]
-                truth = getattr(model, metric)(t, penalty) / getattr(model, metric)(t)
-                limits = Interval(part["ratio"][k], part["low"][k], part["high"][k])
-                record(
-                    (f"{metric.upper()} ratio", kinds[k], (penalty, k)),
-                    limits,
-                    truth if part["group"][0] == "small" else 1 / truth,
-                )
-            alarm = (holm(np.array([part["p_value"][k] for part in rows])) < ALPHA).any()
-            found["power" if penalty else "false alarms", kinds[k], (k,)].append(alarm)
+PLANS = [  # the population, then the rate, the ratio and the share of impostor pairs that are scored
+    ("voice-scores", ("fnmr", 2, 1)),
+    ("voice-scores", ("fnmr", 1.5, 1)),
+    ("voice-scores", ("fmr", 2.5, 1)),
+    ("demo", ("fnmr", 3, 0.02)),
+    ("demo", ("fmr", 1.5, 0.02)),
+    ("independent pairs", ("fmr", 1.5, 1)),
+    ("mild person effects", ("fmr", 2, 1)),
+]
+STUDIES = {"groups": groups_run, "paired": paired_run, "adjusted": adjusted_run, "plan": plan_run}
 
 
-def misses(measure: str, share: float) -> bool:
-    return share > ALARMS if measure == "false alarms" else measure != "power" and share < COVERAGE
+def settings_of(study: str, names: list[str]) -> list[tuple]:
+    if study == "plan":
+        return [each for each in PLANS if each[0] in names]
+    if study != "groups":  # its matchers make no false non-match
+        names = [name for name in names if name != "volunteers-64"]
+    return [(name, people) for name in names for people in (FACES if name == "face-scores" else PEOPLE)]
 
 
-def study(name: str, people: int, runs: int, seed: int) -> list[dict]:
-    """A setting that misses by no more than the simulation's own noise gets more runs, all of which count."""
-    model, rng = (MODELS | BEYOND)[name], np.random.default_rng([seed, people, *name.encode()])
-    found = defaultdict(list)
-    for batch in range(1, MAX_BATCHES + 1):
-        simulate(model, people, runs, rng, found)
-        shares = {key: np.mean(hits) for key, hits in found.items()}
-        gaps = [min(abs(s - ALARMS), abs(s - COVERAGE)) for key, s in shares.items() if misses(key[0], s)]
-        if not gaps or max(gaps) > 1 / np.sqrt(batch * runs):  # over three standard errors
-            break
-    setting = {"model": name, "people": people, "runs": batch * runs}
-    return [
-        setting | {"measure": m, "threshold": t, "case": c, "share": s} for (m, t, c), s in shares.items()
-    ]
+def simulate(study: str, name: str, size: object, options: argparse.Namespace) -> pd.DataFrame:
+    np.seterr(all="ignore")
+    source = population(name, options.data, options.work)
+    rng = np.random.default_rng([options.seed, zlib.crc32(repr((study, name, size)).encode())])
+    outcomes = []
+    runs = LONG_RUNS if study == "plan" or size >= max(PEOPLE) else RUNS
+    for _ in range(options.runs or runs):
+        try:
+            outcomes += STUDIES[study](source, size, rng)
+        except InputError:  # a draw without an impostor pair
+            continue
+    table = pd.DataFrame(outcomes, columns=["measure", "case", "value"]).astype({"value": float})
+    found = table.groupby(["measure", "case"])["value"].agg(["mean", "median", "size"]).reset_index()
+    found["value"] = found["median"].where(found["measure"].str.contains("width|people"), found["mean"])
+    return found.drop(columns=["mean", "median"]).assign(study=study, population=name, people=str(size))
 
 
-def summary(results: pd.DataFrame, by: str) -> str:
-    """The worst case in each cell, as a Markdown table."""
-    worst = results.groupby([by, "measure"], sort=False).share.agg(["min", "max"]).unstack()
-    table = worst["min"][["FMR", "FNMR", "FMR ratio", "FNMR ratio", "EER"]].assign(
-        **{"False alarms": worst["max"]["false alarms"]}
-    )
-    lines = [
-        f"| {name} | " + " | ".join(f"{share:.1%}".replace("nan%", "–") for share in row) + " |"
-        for name, row in table.iterrows()
-    ]
-    return "\n".join(
-        [f"| {by.capitalize()} | {' | '.join(table)} |", "|---|" + "--:|" * table.shape[1], *lines, ""]
-    )
-
-
-def main() -> int:
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "--runs", type=int, default=200, help="fair systems a setting, and as many unfair ones"
-    )
+    parser.add_argument("studies", nargs="+", choices=STUDIES)
+    parser.add_argument("--data", type=Path, required=True, help="the folder of real data")
+    parser.add_argument("--work", type=Path, default=Path("out/coverage"), help="for scores and results")
+    parser.add_argument("--population", action="append", choices=[*REAL, *MODELS])
+    parser.add_argument("--runs", type=int, help="for a quick look")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--jobs", type=int, default=-1)
-    parser.add_argument("--csv", help="write every setting's result here")
     options = parser.parse_args()
-    settings = product(MODELS | BEYOND, PEOPLE)
-    tasks = (delayed(study)(*setting, options.runs, options.seed) for setting in settings)
-    results = pd.DataFrame([row for rows in Parallel(options.jobs, verbose=11)(tasks) for row in rows])
-    if options.csv:
-        results.to_csv(options.csv, index=False)
-    within = results[results.model.isin(MODELS)]
-    print(*(summary(within, by) for by in ("model", "people", "threshold")), sep="\n")
-    print(
-        "Beyond what the intervals allow for:",
-        summary(results[results.model.isin(BEYOND)], "people"),
-        sep="\n",
-    )
-    power = within[(within.measure == "power") & (within.case == (0,))]
-    print("Alarms for an unfair system at fmr=0.01:")
-    print(power.pivot(index="model", columns="people", values="share").map("{:.0%}".format).to_string())
-    missed = within[list(map(misses, within.measure, within.share))]
-    print(f"\nMissed:\n{missed.to_string()}" if len(missed) else "\nEvery setting meets its target.")
-    return int(len(missed) > 0)
+    names = options.population or [*REAL, *MODELS]
+    for name in names:
+        population(name, options.data, options.work)
+    for study in options.studies:
+        tasks = (delayed(simulate)(study, *setting, options) for setting in settings_of(study, names))
+        results = pd.concat(Parallel(options.jobs)(tasks))
+        results.to_csv(options.work / f"{study}.csv", index=False)
+        print(*SUMMARIES[study](results), sep="\n\n", end="\n\n", flush=True)
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    main()

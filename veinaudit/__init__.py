@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from veinaudit.commands.export import export as export
     from veinaudit.commands.load import load as load
     from veinaudit.commands.paper import paper as paper
+    from veinaudit.commands.plan import plan as plan
     from veinaudit.commands.run import run as run
     from veinaudit.commands.run_each import run_each as run_each
     from veinaudit.commands.synth import synth as synth
@@ -29,6 +30,7 @@ _HOMES = {
     "run_embeddings": "commands.embeddings",
     "audit": "commands.audit",
     "paper": "commands.paper",
+    "plan": "commands.plan",
     "load": "commands.load",
     "export": "commands.export",
     "compare": "commands.compare",

@@ -71,12 +71,25 @@ AUDITING = {
     "age_cuts": (list[float], "--age-cut", "Repeatable. Default: 45."),
     "operating_points": (Texts, "--operating-point", "eer, fmr=0.001, fnmr=0.01 and so on. Repeatable."),
     "threshold": (float, "--threshold", "A fixed threshold for the findings and the gate."),
+    "baseline": (str, "--baseline", "The method that the others are compared with. Default: the first."),
+    "adjust_for": (
+        Texts,
+        "--adjust-for",
+        "A column of people, images or pairs that may explain a gap. Repeatable.",
+    ),
     "max_ratio": (
         float,
         "--max-ratio",
         "Exit 3 if a group's errors are shown to exceed this ratio, 4 if unclear.",
     ),
 }
+PLANNING = {
+    "ratio": (float, "--ratio", "One group's error rate over another's. Default: 1.5."),
+    "power": (float, "--power", "The chance of an alarm. Default: 0.8."),
+}
+PLAN_ADVICE = """
+Each figure is for two groups of that size, with the pilot's samples and share of pairs compared.
+It is rough where the pilot has few errors. <NA>: it has none, or the ratio would take the rate above 1."""
 PEOPLE = {"subject_column": (str, "--subject-column", "The column of --subjects that names the people.")}
 SCORE_FILE = {
     "samples": (Path, "--samples", "The subjects of a matrix's rows, or of a list's identifiers."),
@@ -177,6 +190,20 @@ def paper(
 ) -> None:
     """Write the tables and figures of Valdivia et al. for this data."""
     _finish([veinaudit.paper(dataset, out, subjects=subjects, **options)], options)
+
+
+@command(PLANNING | {"quiet": RUNNING["quiet"]})
+def plan(
+    pilot: Annotated[Path, Argument(help="A finished run or audit.")],
+    out: Annotated[Path | None, Option("--out", "-o", help="A folder for tables/plan.csv.")] = None,
+    **options: Any,
+) -> None:
+    """Say how many people each group needs for a gap to be detected."""
+    quiet = options.pop("quiet", False)
+    table = veinaudit.plan(pilot, out, **options)
+    if not quiet:
+        print(printable(table.to_string(index=False)))
+        print(PLAN_ADVICE)
 
 
 @command(COHORT | DRAWING | RUNNING)

@@ -9,13 +9,14 @@ import pandas as pd
 
 from veinaudit.commands.study import Study
 from veinaudit.comparisons.protocols import Protocol, resolve_protocol
-from veinaudit.comparisons.trials import Trials, matrix_trials
+from veinaudit.comparisons.trials import LABELS, Trials, matrix_trials
 from veinaudit.config.base import plain
 from veinaudit.config.settings import Settings, resolve
 from veinaudit.datasets.dataset import Dataset
 from veinaudit.datasets.known import published_baselines
 from veinaudit.errors import DamageError, InputError
 from veinaudit.evaluation.cohort import group_cohort
+from veinaudit.evaluation.strata import check_columns
 from veinaudit.outcomes import Failure, Note, Topic, texts
 from veinaudit.recognition.matrices import is_whole, seal
 from veinaudit.recognition.review import Problem
@@ -178,6 +179,7 @@ def settle(dataset: Dataset, settings: Settings) -> tuple[Settings, Protocol]:
     protocol = resolve_protocol(settings.protocol, dataset)
     person = dataset.people.index.get_indexer(dataset.samples["subject"])
     group_cohort(dataset.people, dataset.sample_columns, person, settings.audit)
+    check_columns(settings.audit, dataset.people, dataset.sample_columns, dataset.samples.filter(LABELS))
     same_person_impostors = settings.same_person_impostors or protocol.same_person_impostors
     images = dataset.samples.groupby(["subject", "finger"]).size()
     if images.max() < 2:

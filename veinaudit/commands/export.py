@@ -4,6 +4,7 @@ from pathlib import Path
 
 from veinaudit.commands.experiment import reopen
 from veinaudit.comparisons.exports import write_export
+from veinaudit.evaluation.strata import MEASURES
 from veinaudit.runs.folder import RunFolder
 from veinaudit.runs.staging import EXPORTS
 
@@ -25,6 +26,9 @@ def export(folder: Path | str) -> list[Path]:
     run = RunFolder(folder)
     experiment = reopen(run)
     dataset, settings = experiment.dataset, experiment.effective_settings
+    # A file has one method, and none of the images' measures.
+    adjust_for = tuple(name for name in settings.adjust_for if name not in MEASURES)
+    settings = settings.updated(baseline=None, adjust_for=adjust_for)
     written = []
     with run.claim() as draft:
         for method, trials in experiment.trials().items():

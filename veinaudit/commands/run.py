@@ -88,6 +88,7 @@ def run(
     data = load_dataset(dataset, subjects, settings.subset, settings.named_attributes, subject_column)
     settings, protocol = settle(data, settings)
     selection = select_methods(settings.methods, own, settings.preset)
+    settings.check_baseline(settings.methods)
     folder = RunFolder(out)
     paths = list(data.samples["path"])
     with folder.claim() as draft, start_workers(jobs, quiet, scheduler) as workers:

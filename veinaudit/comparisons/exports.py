@@ -99,7 +99,7 @@ def _write_split(
     own_pairs: list[OwnPair] = []
     with pa.output_stream(str(path)) as file:
         for step in Stream(trials, settings.same_person_impostors):
-            for pairs in step:
+            for pairs in (step.scored, step.unscored):
                 own = pairs.take(pairs.kind == SAME_PERSON)
                 scores = [None if np.isnan(score) else score for score in own.score.tolist()]
                 own_pairs += zip(own.reference.tolist(), own.probe.tolist(), scores, strict=True)

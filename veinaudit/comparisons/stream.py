@@ -15,6 +15,7 @@ KEPT = 1 << 22  # up to this many pairs, about 100 MB, stay in memory between pa
 class Step(NamedTuple):
     scored: Pairs
     unscored: Pairs
+    rows: np.ndarray  # each scored pair's place in the trials' `pair_columns`, if they have any
 
 
 class Stream:
@@ -30,14 +31,23 @@ class Stream:
         if trials.size <= KEPT and (steps := list(self)):
             scored = join([step.scored for step in steps])
             unscored = join([step.unscored for step in steps])
-            self.kept = Step(scored, unscored)
+            self.kept = Step(scored, unscored, np.concatenate([step.rows for step in steps]))
 
     def __iter__(self) -> Iterator[Step]:
         if self.kept:
             return iter([self.kept])
-        return map(self._step, self.trials.read())
+        return self._read()
 
-    def _step(self, chunk: Chunk) -> Step:
+    def _read(self) -> Iterator[Step]:
+        has_rows = len(self.trials.pair_columns.columns) and not self.change
+        start = 0
+        for chunk in self.trials.read():
+            scored, unscored = self._split(chunk)
+            rows = start + np.flatnonzero(~np.isnan(chunk.score)) if has_rows else np.empty(0, int)
+            start += len(chunk.score)
+            yield Step(scored, unscored, rows)
+
+    def _split(self, chunk: Chunk) -> tuple[Pairs, Pairs]:
         # One type and layout for each array, so that numba compiles each kernel once.
         score = np.require(chunk.score, float, ["C", "W"])
         same_finger = np.require(chunk.same_finger, bool, ["C", "W"])
@@ -54,10 +64,10 @@ class Stream:
             pairs = self.change(pairs)
         finite = np.isfinite(pairs.score)
         if finite.all():
-            return Step(pairs, pairs.take(np.empty(0, int)))
+            return pairs, pairs.take(np.empty(0, int))
         if np.isinf(score).any():
             raise InputError(
                 "Some scores are infinite. Give them a finite value, or leave them empty (NaN) to count "
                 "them as failed comparisons."
             )
-        return Step(pairs.take(finite), pairs.take(~finite))
+        return pairs.take(finite), pairs.take(~finite)

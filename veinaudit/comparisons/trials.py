@@ -15,6 +15,7 @@ from veinaudit.errors import InputError
 
 CHUNK = 1 << 21  # cells read at a time: some tens of megabytes of pairs
 ABSENT = -1  # the person of a sample that takes no part
+LABELS = ("finger", "session")
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,7 @@ class Trials:
     # Attributes that vary within a person. Those of pairs follow a list, in the order of `read`.
     sample_columns: pd.DataFrame = field(default_factory=pd.DataFrame)
     pair_columns: pd.DataFrame = field(default_factory=pd.DataFrame)
+    sample_labels: pd.DataFrame = field(default_factory=pd.DataFrame)  # LABELS, which are not audited
 
     @cached_property
     def takes_part(self) -> np.ndarray:
@@ -138,6 +140,7 @@ def listed_trials(
         precision=np.float32 if score.dtype == np.float32 else np.float64,
         has_samples=has_samples,
         names=samples["sample"].to_numpy(object) if "sample" in samples else None,
+        sample_labels=samples.filter(LABELS).reset_index(drop=True),
     )
 
 
@@ -190,6 +193,7 @@ def matrix_trials(
             precision=matrix.precision,
             failed=None if failed is None else np.asarray(failed, bool) & active,
             foreign=foreign,
+            sample_labels=samples.filter(LABELS).reset_index(drop=True),
         )
 
     if len(splits) == 1:

@@ -1,11 +1,13 @@
 """The choices that an audit leaves to its user. docs/reading-an-audit.md explains each."""
 
+from collections.abc import Collection
 from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field, field_validator
 
 from veinaudit.config.base import Columns, Frozen
 from veinaudit.config.points import EER, FMR_100, FMR_1000, FNMR_1000, Fixed, OperatingPoint, Point
+from veinaudit.errors import InputError
 
 PAPER_AGE_CUT = 45.0  # Valdivia et al. call people over this age old
 FOUR_FIFTHS = (0.8, 1.25)  # the ratios that the four-fifths rule allows
@@ -39,6 +41,8 @@ class AuditSettings(Frozen):
     band: tuple[float, float] = FOUR_FIFTHS  # ratios that count as equivalent
     tolerance: float = Field(default=0.01, gt=0, lt=1)  # differences that count as equal: the paper's epsilon
     referral_band: tuple[Point, Point] = (FMR_100, FMR_1000)
+    baseline: str | None = None  # the method that the others are compared with; default: the first
+    adjust_for: Columns = ()  # columns of the people, samples or pairs
     max_ratio: float | None = Field(default=None, gt=1)
     seed: int = Field(default=0, ge=0, lt=2**32)
     paper: PaperReadings = PaperReadings()
@@ -74,14 +78,25 @@ class AuditSettings(Frozen):
         return tuple(dict.fromkeys(points))
 
     @property
+    def main_place(self) -> int:
+        """The main point's place among the `points`."""
+        return self.points.index(self.main_point)
+
+    @property
     def common_fmr(self) -> OperatingPoint:
         """The FMR that each group would have with a threshold of its own."""
         return self.main_point if self.main_point.fixed is Fixed.FMR else FMR_1000
 
+    def check_baseline(self, methods: Collection[str]) -> None:
+        if self.baseline is not None and self.baseline not in methods:
+            raise InputError(
+                f"The baseline {self.baseline!r} is not among the methods: {', '.join(methods)}."
+            )
+
     @property
     def named_attributes(self) -> list[str]:
         """Columns that the user asked for, and that are kept even if they could single people out."""
-        names = [*(self.attributes or ()), *self.cuts]
+        names = [*(self.attributes or ()), *self.cuts, *self.adjust_for]
         for crossed in self.intersections or ():
             names += crossed
         return names

@@ -3,6 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -17,11 +19,15 @@ from veinaudit.evaluation.counting.measure import Measured, measure
 from veinaudit.evaluation.inference.intervals import allow_undefined
 from veinaudit.evaluation.inference.people import PersonCounts
 from veinaudit.evaluation.pooling import Published, nothing_published, pool_cohort
-from veinaudit.evaluation.prose.cautions import FULL_TABLES, TOO_FEW, cautions
+from veinaudit.evaluation.prose.cautions import FULL_TABLES, SOME_STRATA, TOO_FEW, cautions
 from veinaudit.evaluation.prose.conflict import conclusions
 from veinaudit.evaluation.prose.findings import findings
+from veinaudit.evaluation.strata import Strata, find_strata
 from veinaudit.evaluation.tables import (
+    adjusted,
     captures,
+    comparisons,
+    concentration,
     criteria,
     distributions,
     impossibility,
@@ -30,9 +36,11 @@ from veinaudit.evaluation.tables import (
     samples,
 )
 from veinaudit.evaluation.tables.cohort import head_counts
-from veinaudit.evaluation.tables.differentials import compare_groups, differentials, family_size, release_gate
+from veinaudit.evaluation.tables.contrasts import Contrasts, contrast_groups
+from veinaudit.evaluation.tables.differentials import differentials, release_gate
 from veinaudit.evaluation.tables.rows import Rows, assemble
 from veinaudit.evaluation.tables.stated import stated_groups
+from veinaudit.evaluation.tables.strata import all_strata, public_strata
 from veinaudit.outcomes import Gate, Note
 
 MAX_JOBS = 4  # each method in flight holds a few hundred megabytes
@@ -55,9 +63,10 @@ METHOD_TABLES = (
     remedies.group_thresholds,
     remedies.referrals,
     criteria.conditional_disparity,
+    concentration.concentration,
 )
 # as do these, which name people and so are not published,
-PRIVATE_TABLES = (samples.suspect_pairs, samples.unmatched_samples)
+PRIVATE_TABLES = (samples.suspect_pairs, samples.unmatched_samples, concentration.error_makers, all_strata)
 # and these take one attribute's stated groups.
 ATTRIBUTE_TABLES = (
     criteria.parity,
@@ -86,14 +95,11 @@ class Audit:
     counts: dict[str, PersonCounts]  # the same people's errors, by method, at the operating points
 
 
-@dataclass(frozen=True)
-class _MethodAudit:
-    public: list[tuple[str, Rows]]
-    private: list[tuple[str, Rows]]
-    comparisons: list[Rows]
-    counts: PersonCounts
-    populations: list[np.ndarray]
-    with_other_fingers: int  # the people in the rate of one person's different fingers
+class _Tabulated(NamedTuple):
+    tables: dict[str, pd.DataFrame]
+    private: dict[str, pd.DataFrame]
+    gate: Gate
+    methods: list[Measured]
 
 
 def evaluate(
@@ -119,14 +125,20 @@ def evaluate(
     """
     if not trials:
         raise InputError("There are no scores to audit.")
+    settings.check_baseline(trials)
     subjects, trials = share_subjects(trials)
     people = _people_of(subjects, people)
     first = next(iter(trials.values()))  # all methods have the same captures and sample columns
     person = _owners(trials, len(subjects))
     cohort = group_cohort(people, first.sample_columns, person, settings)
-    full, gate, audited = _tabulate(trials, cohort, person, settings, jobs)
+    strata = {method: find_strata(each, people, settings) for method, each in trials.items()}
+    full, private, gate, methods = _tabulate(trials, cohort, person, strata, settings, jobs)
+    counts = {each.method: each.counts for each in methods}
 
-    populations = [np.ones(len(subjects), bool), *(people for each in audited for people in each.populations)]
+    populations = [
+        np.ones(len(subjects), bool),
+        *(people for each in methods for people in _populations(each)),
+    ]
     published = nothing_published(person, populations)
     if beside:
         published = published._replace(
@@ -134,12 +146,21 @@ def evaluate(
         )
     genuine = full["groups"].query("metric == 'fnmr'")
     public, published = pool_cohort(cohort, published, thin=set(genuine.attribute[genuine.trials.isna()]))
-    tables = full
+    tables, by_stratum = full, private.get("all_strata")
     notes = list(public.notes)
     if public is not cohort:
-        tables, _, _ = _tabulate(trials, public, person, settings, jobs)
+        tables, pooled_private, _, methods = _tabulate(trials, public, person, strata, settings, jobs)
+        by_stratum = pooled_private.get("all_strata")
         notes.append(FULL_TABLES)
-    rest_on = [members.sum() for members in populations] + [each.with_other_fingers for each in audited]
+    if by_stratum is not None:
+        shown, published = public_strata(by_stratum, methods, published)
+        if len(shown):
+            tables["strata"] = shown
+        if len(shown) < len(by_stratum) and settings.adjust_for:
+            notes.append(SOME_STRATA)
+    rest_on = [members.sum() for members in populations] + [
+        each.overall.tally.same_person_match_rate().people.max() for each in methods
+    ]
     if first.has_people and any(0 < size < MIN_PEOPLE for size in rest_on):
         notes.append(TOO_FEW)
 
@@ -154,9 +175,9 @@ def evaluate(
         labels=public.labels,
         published=published,
         full=full,
-        private=_assemble_all(part for each in audited for part in each.private),
+        private=private,
         people=people,
-        counts={method: each.counts for method, each in zip(trials, audited, strict=True)},
+        counts=counts,
     )
 
 
@@ -180,31 +201,51 @@ def _populations(measured: Measured) -> list[np.ndarray]:
 
 
 def _tabulate(
-    trials: dict[str, Trials], cohort: Cohort, person: np.ndarray, settings: AuditSettings, jobs: int
-) -> tuple[dict[str, pd.DataFrame], Gate, list[_MethodAudit]]:
-    """Every table that holds no name, by these groups."""
+    trials: dict[str, Trials],
+    cohort: Cohort,
+    person: np.ndarray,
+    strata: dict[str, list[Strata]],
+    settings: AuditSettings,
+    jobs: int,
+) -> _Tabulated:
+    """Every table, by these groups."""
     first = next(iter(trials.values()))
-    sizes = head_counts(cohort, person)
-    family = family_size(sizes, len(trials))
     parallel = Parallel(min(len(trials), jobs, MAX_JOBS), backend="threading")
-    audited = parallel(
-        delayed(_audit_method)(method, each, cohort, settings, family) for method, each in trials.items()
+    methods = parallel(
+        delayed(_measure)(method, each, cohort, settings, strata[method]) for method, each in trials.items()
     )
-    tables = _assemble_all(part for each in audited for part in each.public)
-    tables["cohort"] = sizes
+    contrasts = contrast_groups(methods, min(jobs, MAX_JOBS))
+    by_method = parallel(delayed(_method_rows)(measured, contrasts) for measured in methods)
+    tables = _assemble_all(chain.from_iterable(by_method))
+    private = {
+        name: tables.pop(name) for name in (table.__name__ for table in PRIVATE_TABLES) if name in tables
+    }
+    tables["cohort"] = head_counts(cohort, person)
     if not first.has_people:  # its two stand-ins are too few for any interval, and are not to be counted
         tables = {name: _without_head_counts(table) for name, table in tables.items()}
     if first.captures is not None:
         tables["quality"] = assemble(captures.quality(first, first.captures, cohort))
-    tables["differentials"] = differentials(
-        [row for each in audited for row in each.comparisons], settings.band
-    )
+    tables |= _across_methods(methods, contrasts, settings)
     if "impossibility" in tables:
         tables["impossibility"]["conclusion"] = conclusions(tables, settings)
     gate = Gate.PASSED
     if settings.max_ratio is not None:
         gate, tables["gate"] = release_gate(tables, settings.main_point, settings.max_ratio)
-    return tables, gate, audited
+    return _Tabulated(tables, private, gate, methods)
+
+
+@allow_undefined
+def _across_methods(
+    methods: list[Measured], contrasts: list[Contrasts], settings: AuditSettings
+) -> dict[str, pd.DataFrame]:
+    tables = {"differentials": differentials(methods, contrasts)}
+    if len(methods) > 1:
+        baseline = next((each for each in methods if each.method == settings.baseline), methods[0])
+        tables["comparisons"] = comparisons.comparisons(methods, baseline, contrasts)
+        tables["ranking"] = comparisons.ranking(methods)
+    if (table := adjusted.adjusted(methods, contrasts)) is not None:
+        tables["adjusted"] = table
+    return tables
 
 
 def _without_head_counts(table: pd.DataFrame) -> pd.DataFrame:
@@ -223,22 +264,23 @@ def _people_of(subjects: pd.Index, people: pd.DataFrame | None) -> pd.DataFrame:
 
 
 @allow_undefined
-def _audit_method(
-    method: str, trials: Trials, cohort: Cohort, settings: AuditSettings, family: int
-) -> _MethodAudit:
+def _measure(
+    method: str, trials: Trials, cohort: Cohort, settings: AuditSettings, strata: list[Strata]
+) -> Measured:
     try:
-        measured = measure(method, trials, cohort, settings)
+        return measure(method, trials, cohort, settings, strata)
     except InputError as error:
         raise InputError(f"{method}: {error}") from None
-    public = [(table.__name__, rows) for table in METHOD_TABLES for rows in table(measured)]
-    for groups in stated_groups(measured):
-        public += [(table.__name__, rows) for table in ATTRIBUTE_TABLES for rows in table(groups)]
-    private = [(table.__name__, rows) for table in PRIVATE_TABLES for rows in table(measured)]
-    comparisons = list(compare_groups(measured, family))
-    with_other_fingers = int(measured.overall.tally.same_person_match_rate().people.max())
-    return _MethodAudit(
-        public, private, comparisons, measured.counts, _populations(measured), with_other_fingers
-    )
+
+
+@allow_undefined
+def _method_rows(measured: Measured, contrasts: list[Contrasts]) -> list[tuple[str, Rows]]:
+    named = [
+        (table.__name__, rows) for table in (*METHOD_TABLES, *PRIVATE_TABLES) for rows in table(measured)
+    ]
+    for groups in stated_groups(measured, contrasts):
+        named += [(table.__name__, rows) for table in ATTRIBUTE_TABLES for rows in table(groups)]
+    return named
 
 
 def _assemble_all(named_rows: Iterable[tuple[str, Rows]]) -> dict[str, pd.DataFrame]:

@@ -87,7 +87,7 @@ def group_people(
     cuts |= {_find_column(people, name): limits for name, limits in settings.cuts.items()}
 
     def groups_of(name: str) -> pd.Series:
-        return _groups(people[name], cuts.get(name), settings.region_groups)
+        return groups_of_values(people[name], cuts.get(name), settings.region_groups)
 
     def asked_for(name: str) -> pd.Series:
         groups = groups_of(name)
@@ -134,17 +134,21 @@ def group_people(
     return pd.DataFrame(labels, index=people.index), notes
 
 
-def _find_column(people: pd.DataFrame, name: str) -> str:
+def spellings(name: str) -> tuple[str, ...]:
     """The reader renames the columns, so a name that the user gives is renamed in the same way."""
+    return (column_name(name), *find_roles([column_name(name)], SYNONYMS))
+
+
+def _find_column(people: pd.DataFrame, name: str) -> str:
     columns = {column_name(str(column)): column for column in people.columns}
-    for spelling in (column_name(name), *find_roles([column_name(name)], SYNONYMS)):
+    for spelling in spellings(name):
         if spelling in columns:
             return columns[spelling]
     known = ", ".join(map(str, people.columns)) or "none"
     raise InputError(f"The people have no attribute {name!r}. Their attributes are: {known}.")
 
 
-def _groups(
+def groups_of_values(
     values: pd.Series, cuts: tuple[float, ...] | None, region_groups: dict[str, tuple[str, ...]]
 ) -> pd.Series:
     if cuts:
@@ -162,8 +166,16 @@ def _categories(labels: pd.Series, order: list[str]) -> pd.Series:
     return filled.astype(pd.CategoricalDtype([*order, UNKNOWN])).cat.remove_unused_categories()
 
 
+def as_numbers(values: pd.Series) -> tuple[np.ndarray, np.ndarray]:
+    """The values as floats, and which of them are neither a number nor a blank."""
+    if pd.api.types.is_numeric_dtype(values):
+        return values.to_numpy(float, na_value=np.nan), np.zeros(len(values), bool)
+    numbers = parse_numbers(values.astype("str").fillna(""))
+    return numbers.values, numbers.unreadable
+
+
 def _ranges(values: pd.Series, cuts: tuple[float, ...]) -> tuple[pd.Series, list[str]]:
-    numbers, unreadable, *_ = parse_numbers(values.astype("str").fillna(""))
+    numbers, unreadable = as_numbers(values)
     if unreadable.any():
         cell = values[unreadable].iloc[0]
         raise InputError(f"{values.name!r} is cut into ranges, but {cell!r} is no plain number.")

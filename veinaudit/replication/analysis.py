@@ -49,6 +49,7 @@ def replicate(
     """
     if people is not None:
         people = _with_ages(people.filter(USUAL), next(iter(trials.values())))
+    trials = {method: replace(each, captures=None) for method, each in trials.items()}  # it grades no image
     audit = evaluate(trials, people, _paper_settings(settings, people), jobs, beside)
     tables = audit.tables | paper_tables(audit, audit.tables) | {"ages": ages_table(audit)}
     tables["claims"] = claims_table(tables, audit.people, audit.labels, _images(trials), audit.settings.paper)
@@ -89,6 +90,7 @@ def _paper_settings(settings: AuditSettings, people: pd.DataFrame | None) -> Aud
         "intersections": None,
         "age_cuts": (readings.age_cut,),
         "cuts": {},
+        "adjust_for": (),
         "region_groups": {"European": readings.european, "non-European": ("*",)},
         "same_person_impostors": True,
     }

@@ -53,7 +53,7 @@ def claims_table(
     near_zfir = select(tables["differentials"], operating_point=readings.zfir_point)
     sources = {
         "Figure 2": _figure2(people, labels, images),
-        "Table 1": _table1(tables["performance"]),
+        "Table 1": _table1(tables["performance"], tables.get("ranking")),
         "Table 2": _table2(tables["table2"], strict, readings),
         "Table 3": _table3(tables["table3"], near_zfir, readings),
         "Figure 3": _figure3(strict, readings),
@@ -75,10 +75,10 @@ def _figure2(people: pd.DataFrame, labels: pd.DataFrame, images: float) -> Itera
     yield _description("Third quartile of age", published.THIRD_QUARTILE_OF_AGE, ages.quantile(0.75))
 
 
-def _table1(performance: pd.DataFrame) -> Iterator[Claim]:
+def _table1(performance: pd.DataFrame, ranking: pd.DataFrame | None) -> Iterator[Claim]:
     by_method = performance.set_index("method").astype(float)
     by_method = by_method.reindex(published.METHODS)  # NaN for those that were not run
-    yield Claim("LBP is the least accurate method", judging.least_accurate(by_method, "lbp"))
+    yield Claim("LBP is the least accurate method", judging.least_accurate(by_method, ranking, "lbp"))
     for point, fnmr in published.LBP_FNMR.items():
         columns = [f"fnmr_at_{point.suffix}{end}" for end in WITH_LIMITS]
         judgement = judging.estimate_agrees(fnmr, *by_method.loc["lbp", columns])

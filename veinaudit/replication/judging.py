@@ -15,6 +15,7 @@ from veinaudit.evaluation.inference.criteria import (
     SCALES,
     UNEXPLAINED,
 )
+from veinaudit.evaluation.prose.accuracy import shown_better
 from veinaudit.evaluation.prose.wording import listing, number, percent, select
 from veinaudit.replication.published import Published
 
@@ -65,15 +66,16 @@ def estimate_agrees(published: Published, value: float, low: float, high: float)
     return Judgement(verdict, value, low, high)
 
 
-def least_accurate(performance: pd.DataFrame, method: str) -> Judgement:
-    """The interval of the method's EER must lie above every other's. `performance` is indexed by method."""
+def least_accurate(performance: pd.DataFrame, ranking: pd.DataFrame | None, method: str) -> Judgement:
+    """Paired tests must show its EER to be above every other's. `performance` is indexed by method."""
     own = performance.loc[method]
     others = performance.drop(method).dropna(subset="eer_low")
-    if pd.isna(own.eer_low) or others.empty:
+    if pd.isna(own.eer_low) or others.empty or ranking is None:
         verdict = Verdict.NOT_TESTABLE
     else:
-        worse_than_all = (own.eer_low > others.eer_high).all()
-        better_than_one = (own.eer_high < others.eer_low).any()
+        shown = shown_better(select(ranking, measure="eer"))
+        worse_than_all = all((other, method) in shown for other in others.index)
+        better_than_one = any((method, other) in shown for other in others.index)
         verdict = _weigh(in_favour=worse_than_all, against=better_than_one)
     rivals = listing(f"{name} {percent(eer)}" for name, eer in others.eer.items())
     detail = f"EER of {method.upper()}, against {rivals or 'none'}"

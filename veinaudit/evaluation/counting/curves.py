@@ -8,7 +8,8 @@ import numpy as np
 from veinaudit.comparisons.pairs import GENUINE, IMPOSTOR
 from veinaudit.config.points import EER, Fixed, OperatingPoint
 from veinaudit.evaluation.inference.intervals import allow_undefined
-from veinaudit.evaluation.inference.rates import errors_allowed
+from veinaudit.evaluation.inference.paired import slope_window
+from veinaudit.evaluation.inference.rates import errors_allowed, looser_errors
 
 MARGIN = 1e-6  # relative; enough to stay below a score in single precision
 
@@ -40,10 +41,50 @@ class Curve:
     @allow_undefined
     def rates(self, thresholds: np.ndarray | float) -> tuple[np.ndarray, np.ndarray]:
         """FMR and FNMR, at thresholds that the curve holds."""
-        place = np.maximum(np.searchsorted(self.thresholds, thresholds, "right") - 1, 0)
+        place = self._places(thresholds)
         false_matches = self.impostors - self.below[IMPOSTOR, place]
         false_non_matches = self.below[GENUINE, place]
         return false_matches / self.impostors, false_non_matches / self.genuines
+
+    @allow_undefined
+    def all_rates(self) -> tuple[np.ndarray, np.ndarray]:
+        """FMR and FNMR at each of the thresholds."""
+        return 1 - self.below[IMPOSTOR] / self.impostors, self.below[GENUINE] / self.genuines
+
+    def looser(self, kind: int, thresholds: np.ndarray) -> np.ndarray:
+        """For each threshold, one at which pairs of this kind err often enough to show who errs."""
+        errors, trials = self._errors(kind, self._places(thresholds))
+        loosest = self.thresholds[self._last_with(kind, looser_errors(errors, trials))]
+        return np.fmax(thresholds, loosest) if kind == GENUINE else np.fmin(thresholds, loosest)
+
+    @allow_undefined
+    def slope(self, kind: int, threshold: float) -> tuple[float, int]:
+        """How far the other rate falls as this kind's rises around a threshold, and over how many errors."""
+        errors, trials = self._errors(kind, self._places(threshold))
+        ends = self._last_with(kind, slope_window(errors, trials))
+        own, _ = self._errors(kind, ends)
+        # Ties can put both ends in one step of the curve. The step after it then gives the slope.
+        if own[0] == own[1]:
+            all_errors, _ = self._errors(kind, np.arange(len(self.thresholds)))
+            ends[1] = self._last_with(kind, all_errors[all_errors > own[0]].min(initial=trials))
+        fmr, fnmr = (np.ptp(rates[ends]) for rates in self.all_rates())
+        slope = fmr / fnmr if kind == GENUINE else fnmr / fmr
+        return float(np.nan_to_num(slope)), int(np.ptp(self._errors(kind, ends)[0]))
+
+    def _places(self, thresholds: np.ndarray | float) -> np.ndarray:
+        return np.maximum(np.searchsorted(self.thresholds, thresholds, "right") - 1, 0)
+
+    def _errors(self, kind: int, places: np.ndarray) -> tuple[np.ndarray, int]:
+        """And the trials. Any pair that is not genuine goes by the impostors."""
+        if kind == GENUINE:
+            return self.below[GENUINE, places], self.genuines
+        return self.impostors - self.below[IMPOSTOR, places], self.impostors
+
+    def _last_with(self, kind: int, errors: np.ndarray) -> np.ndarray:
+        """The loosest place at which there are no more than so many errors."""
+        if kind == GENUINE:
+            return np.searchsorted(self.below[GENUINE], errors, "right") - 1
+        return np.searchsorted(self.below[IMPOSTOR], self.impostors - errors)
 
     def quantiles(self, kind: int, shares: Sequence[float] | np.ndarray) -> np.ndarray:
         """To the resolution of the bins. NaN where there is no score of that kind."""

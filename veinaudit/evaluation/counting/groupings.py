@@ -23,9 +23,18 @@ class Grouping:
     codes: np.ndarray  # each member's group, or ABSENT if they take no part
     rule: GroupRule
     member: np.ndarray  # of each sample, or ABSENT
-    # Whether the members are the people. If not, a person is one in each group that has a sample of theirs.
-    of_people: bool = True
+    # Each member's person, unless the members are the people. A person is one in each group of their samples.
+    owners: np.ndarray | None = None
     hides_own_pairs: bool = False
+
+    @property
+    def of_people(self) -> bool:
+        return self.owners is None
+
+    @property
+    def person(self) -> np.ndarray:
+        """Of each member."""
+        return np.arange(len(self.codes)) if self.owners is None else self.owners
 
     @cached_property
     def sizes(self) -> np.ndarray:
@@ -85,7 +94,7 @@ def by_sample_attribute(cohort: Cohort, trials: Trials, both: bool) -> list[Grou
                 members[1].astype(np.int32),
                 rule,
                 member,
-                False,
+                members[0],
                 attribute in cohort.without_own_pairs,
             )
         )

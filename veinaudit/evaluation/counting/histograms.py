@@ -41,7 +41,7 @@ def trace_curves(
 ) -> list[Distributions]:
     """The distributions of each grouping, with curves that are exact at the points given beside it."""
     histograms = [_Histograms(grouping, points, edges) for grouping, points in wanted]
-    for scored, _ in stream:
+    for scored, *_ in stream:
         for view, alike in views(scored, histograms):
             bins = find_bins(view.score, edges)
             for histogram in alike:
@@ -52,7 +52,7 @@ def trace_curves(
     last_of_run = np.flatnonzero(np.append(opened[1:] != opened[:-1], True))
     borders = edges[last_of_run]
     run_is_open = np.append(opened[last_of_run], False)
-    for scored, _ in stream:
+    for scored, *_ in stream:
         in_open_bin = run_is_open.take(find_bins(scored.score, borders))
         near = scored.take(in_open_bin & (scored.kind != SAME_PERSON))
         for view, alike in views(near, histograms):
@@ -68,7 +68,7 @@ def pick_edges(stream: Stream) -> np.ndarray:
     steps = {IMPOSTOR: 1 if stream.kept else THINNING, GENUINE: 1}
     counts = np.zeros(len(KINDS), int)
     picked = []
-    for scored, _ in stream:
+    for scored, *_ in stream:
         counts += [np.count_nonzero(scored.kind == kind) for kind in KINDS]
         for kind, step in steps.items():
             ranked = np.sort(scored.score[::step][scored.kind[::step] == kind])

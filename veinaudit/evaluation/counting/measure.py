@@ -8,16 +8,16 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtr
 
-from veinaudit.comparisons.pairs import GENUINE, IMPOSTOR
+from veinaudit.comparisons.pairs import GENUINE, IMPOSTOR, KINDS
 from veinaudit.comparisons.stream import Stream
 from veinaudit.comparisons.trials import ABSENT, Trials
 from veinaudit.config.audit import AuditSettings
 from veinaudit.config.points import EER, Fixed, OperatingPoint
 from veinaudit.errors import InputError
-from veinaudit.evaluation.cohort import OVERALL, Cohort
+from veinaudit.evaluation.cohort import CROSS, OVERALL, Cohort
 from veinaudit.evaluation.counting.captures import CaptureCounts
 from veinaudit.evaluation.counting.curves import Curve
-from veinaudit.evaluation.counting.grouped import Grouped, GroupThresholds
+from veinaudit.evaluation.counting.grouped import CommonThresholds, Grouped, GroupThresholds
 from veinaudit.evaluation.counting.groupings import (
     Grouping,
     by_attribute,
@@ -27,10 +27,13 @@ from veinaudit.evaluation.counting.groupings import (
 )
 from veinaudit.evaluation.counting.histograms import Distributions, pick_edges, trace_curves
 from veinaudit.evaluation.counting.label_checks import LabelChecks
+from veinaudit.evaluation.counting.meetings import Meetings
 from veinaudit.evaluation.counting.people import PersonHistograms
 from veinaudit.evaluation.counting.searches import Searches
-from veinaudit.evaluation.counting.tallies import Meetings, Tally
-from veinaudit.evaluation.inference.people import PersonCounts
+from veinaudit.evaluation.counting.stratified import StratumCounts
+from veinaudit.evaluation.counting.tallies import Tally
+from veinaudit.evaluation.inference.people import Counts, PersonCounts
+from veinaudit.evaluation.strata import Strata
 
 SWEPT_SHARES = ndtr(np.linspace(-5, 5, 33))  # of each kind's scores: even steps along a DET curve
 REVERSED_BY = (0.03, 0.3)  # an EER this far above a half is not chance: with very many pairs, and with few
@@ -51,6 +54,9 @@ class Measured:
     attributes: list[Grouped]
     development: Grouped | None  # overall, on the split that fixed the thresholds
     swept_counts: PersonCounts  # at `thresholds`, then at `sweep`
+    # False matches of one person's fingers, and of each two people: at the points, and then near them.
+    paired_counts: tuple[Counts, Counts] | None
+    stratum_counts: list[StratumCounts]
     searches: Searches | None  # these two need named samples
     label_checks: LabelChecks | None
     capture_counts: CaptureCounts | None  # at the main point, if the trials have captures
@@ -58,6 +64,9 @@ class Measured:
     @property
     def groupings(self) -> list[Grouped]:
         return [self.overall, *self.attributes]
+
+    def by(self, attribute: str) -> Grouped:
+        return next(each for each in self.attributes if each.grouping.attribute == attribute)
 
     @cached_property
     def counts(self) -> PersonCounts:
@@ -75,7 +84,9 @@ class Traced(NamedTuple):
     distributions: Distributions
 
 
-def measure(method: str, trials: Trials, cohort: Cohort, settings: AuditSettings) -> Measured:
+def measure(
+    method: str, trials: Trials, cohort: Cohort, settings: AuditSettings, strata: Sequence[Strata] = ()
+) -> Measured:
     """Read one method's scores four times, and keep what the tables need.
 
     Parameters
@@ -85,6 +96,8 @@ def measure(method: str, trials: Trials, cohort: Cohort, settings: AuditSettings
     cohort : Cohort
         Its `labels` follow `trials.subjects`. Each of its `sample_labels` takes three more passes.
     settings : AuditSettings
+    strata : sequence of Strata
+        To adjust for.
     """
     both = settings.impostor_group == "both"
     stream = Stream(trials, settings.same_person_impostors)
@@ -97,22 +110,24 @@ def measure(method: str, trials: Trials, cohort: Cohort, settings: AuditSettings
     if trials.development:
         earlier = Stream(trials.development, settings.same_person_impostors)
         fitted = _trace(earlier, pick_edges(earlier), [everybody(trials.development)], settings)
-        common = _common_thresholds(fitted[0].distributions.curves[0], trials, settings)
-        [development] = _count(earlier, fitted, common, settings, [])
+        common = _common_thresholds(fitted[0].distributions.curves[0], curve, trials, settings)
+        [development] = _count(earlier, fitted, common, settings)
     else:
-        common = _common_thresholds(curve, trials, settings)
+        common = _common_thresholds(curve, curve, trials, settings)
 
     of_samples = []
     for grouping in by_sample_attribute(cohort, trials, both):
         change = partial(grouping.rule.between_members, member=grouping.member)
         regrouped = Stream(trials, settings.same_person_impostors, change)
-        of_samples += _count(regrouped, _trace(regrouped, edges, [grouping], settings), common, settings, [])
+        of_samples += _count(regrouped, _trace(regrouped, edges, [grouping], settings), common, settings)
 
-    thresholds, _ = common
+    thresholds = common.points
     sweep = _sweep(
         curve, [each.distributions for each in traced] + [each.distributions for each in of_samples]
     )
-    people = PersonHistograms(len(trials.subjects), np.append(thresholds, sweep))
+    people = PersonHistograms(
+        len(trials.subjects), np.concatenate([thresholds, sweep, common.near[IMPOSTOR]])
+    )
     collectors: list[Collector] = [people]
     searches = label_checks = None
     if trials.has_samples:
@@ -121,10 +136,15 @@ def measure(method: str, trials: Trials, cohort: Cohort, settings: AuditSettings
         collectors += [searches, label_checks]
     capture_counts = None
     if trials.captures is not None:
-        main = thresholds[settings.points.index(settings.main_point)]
+        main = thresholds[settings.main_place]
         capture_counts = CaptureCounts(trials.captures, trials.person, len(trials.subjects), main)
         collectors.append(capture_counts)
-    overall, *attributes = _count(stream, traced, common, settings, collectors)
+    groupings = [each.grouping for each in traced[1:]] + [each.grouping for each in of_samples]
+    stratum_counts = [StratumCounts(each, _apart_from(each, groupings), thresholds) for each in strata]
+    overall, *attributes = _count(stream, traced, common, settings, collectors, stratum_counts)
+    counts = people.finish(trials.direction)
+    swept = len(thresholds) + len(sweep)
+    depths = counts.at(np.r_[: len(thresholds), swept : swept + len(thresholds)])
     return Measured(
         method=method,
         trials=trials,
@@ -134,11 +154,18 @@ def measure(method: str, trials: Trials, cohort: Cohort, settings: AuditSettings
         overall=overall,
         attributes=attributes + of_samples,
         development=development,
-        swept_counts=people.finish(trials.direction),
+        swept_counts=counts.at(slice(swept)),
+        paired_counts=(depths.own_impostor, depths.paired) if depths.paired else None,
+        stratum_counts=stratum_counts,
         searches=searches,
         label_checks=label_checks,
         capture_counts=capture_counts,
     )
+
+
+def _apart_from(strata: Strata, groupings: list[Grouping]) -> list[Grouping]:
+    """An attribute cannot be adjusted for itself."""
+    return [each for each in groupings if strata.column not in each.attribute.split(CROSS)]
 
 
 def _trace(
@@ -166,17 +193,18 @@ def _refuse_reversed(curve: Curve, trials: Trials) -> None:
 
 
 def _common_thresholds(
-    curve: Curve, trials: Trials, settings: AuditSettings
-) -> tuple[np.ndarray, np.ndarray]:
-    """Those of the operating points, and those of the referral band's two ends."""
+    fitted: Curve, evaluated: Curve, trials: Trials, settings: AuditSettings
+) -> CommonThresholds:
     thresholds = []
     for point in (*settings.points, *settings.referral_band):
         if point.fixed is Fixed.THRESHOLD:
             thresholds.append(trials.as_similarity(point.target))
         else:
-            thresholds.append(curve.threshold(point))
+            thresholds.append(fitted.threshold(point))
     at_points, at_band = np.split(np.array(thresholds), [len(settings.points)])
-    return at_points, at_band
+    return CommonThresholds(
+        at_points, at_band, np.array([evaluated.looser(kind, at_points) for kind in KINDS])
+    )
 
 
 def _sweep(overall: Curve, by_grouping: Sequence[Distributions]) -> np.ndarray:
@@ -194,25 +222,30 @@ def _sweep(overall: Curve, by_grouping: Sequence[Distributions]) -> np.ndarray:
 def _count(
     stream: Stream,
     traced: Sequence[Traced],
-    common: tuple[np.ndarray, np.ndarray],
+    common: CommonThresholds,
     settings: AuditSettings,
-    collectors: Sequence[Collector],
+    collectors: Sequence[Collector] = (),
+    stratum_counts: Sequence[StratumCounts] = (),
 ) -> list[Grouped]:
     """The last pass: counts by person and group. The `collectors` are fed the same pairs."""
-    layouts = [GroupThresholds.of(each.distributions.curves, *common, settings.common_fmr) for each in traced]
-    tallies = [Tally(each.grouping, layout.values) for each, layout in zip(traced, layouts, strict=True)]
     meetings = Meetings(len(traced[0].grouping.codes))
-    for scored, unscored in stream:
-        new = meetings.first(scored)
+    grouped = []
+    for grouping, distributions in traced:
+        layout = GroupThresholds.of(distributions.curves, common, settings.common_fmr)
+        grouped.append(Grouped(grouping, distributions, Tally(grouping, layout.values, meetings), layout))
+    tallies = [each.tally for each in grouped]
+    for scored, unscored, rows in stream:
         for view, alike in views(scored, tallies):
+            numbers = meetings.number(view)
             for tally in alike:
-                tally.add(view, new)
+                tally.add(view, numbers)
         for view, alike in views(unscored, tallies):
             for tally in alike:
                 tally.add_unscored(view)
         for collector in collectors:
             collector.add(scored)
-    return [
-        Grouped(each.grouping, each.distributions, tally, layout)
-        for each, tally, layout in zip(traced, tallies, layouts, strict=True)
-    ]
+        for counts in stratum_counts:
+            counts.add(scored, rows)
+    for each in grouped:
+        each.tally.finish(meetings, each.thresholds.paired)
+    return grouped

@@ -18,7 +18,9 @@ class PersonHistograms:
         self.own = np.zeros((len(KINDS), people, bins))  # pairs of one person's samples
         self.as_probe = np.zeros((people, bins))  # all pairs
         self.as_reference = np.zeros((people, bins))
-        self.paired = np.zeros((people, people, bins)) if people <= MAX_PAIRED else None  # probe first
+        self.paired = (
+            np.zeros((people, people, bins), np.int32) if people <= MAX_PAIRED else None
+        )  # probe first
 
     def add(self, pairs: Pairs) -> None:
         bins = find_bins(pairs.score, self.edges)
@@ -53,13 +55,19 @@ class PersonHistograms:
         )
 
     def _accepted(self, histograms: np.ndarray) -> Counts:
-        from_here_up = histograms[..., ::-1].cumsum(axis=-1)[..., ::-1]
-        return Counts(from_here_up[..., self.edge_of_threshold + 1], from_here_up[..., [0]])
+        return accepted(histograms, self.edge_of_threshold)
+
+
+def accepted(histograms: np.ndarray, edge_of_threshold: np.ndarray) -> Counts:
+    """The scores above each threshold, and all of them, from the bins between edges along the last axis."""
+    up_to = histograms.cumsum(axis=-1, dtype=histograms.dtype)
+    trials = up_to[..., -1:]
+    return Counts(trials - up_to.take(edge_of_threshold, axis=-1), trials.copy())
 
 
 def _count(table: np.ndarray, *index: np.ndarray) -> None:
-    """`np.add.at(table, index, 1)`, several times faster."""
+    """`np.add.at(table, index, 1)`, which is several times faster with one index."""
     cell = index[0]
     for size, along in zip(table.shape[1:], index[1:], strict=True):
         cell = cell * size + along
-    table += np.bincount(cell, minlength=table.size).reshape(table.shape)
+    np.add.at(table.reshape(-1), cell, table.dtype.type(1))

@@ -4,7 +4,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from veinaudit.evaluation.inference.intervals import Interval, allow_undefined, difference, mixture, ratio
+from veinaudit.evaluation.inference.intervals import (
+    Interval,
+    agreeing,
+    allow_undefined,
+    difference,
+    mixture,
+    ratio,
+)
 
 # The quantities that each criterion wants equal across groups.
 CRITERIA = {
@@ -101,15 +108,14 @@ def criterion_spread(values: dict[str, np.ndarray], *criteria: str) -> Spread:
     return Spread(*np.max(spreads, axis=0))
 
 
-def widest_gap(values: Interval) -> Gap:
-    """Between the highest and the lowest group of [group, point] estimates."""
+def widest_gap(values: Interval, ratios: Interval) -> Gap:
+    """Between the highest and lowest of [group, point] estimates, whose ratios are [group, group, point]."""
     ranking = np.argsort(values.value, axis=0, kind="stable")
     highest, lowest = ranking[-1], ranking[0]
     points = np.arange(len(highest))
-    high = values.at((highest, points))
-    low = values.at((lowest, points))
-    times = ratio(high, low)._replace(value=spread(values.value).ratio)
-    return Gap(highest, lowest, difference(high, low), times)
+    times = ratios.at((highest, lowest, points))._replace(value=spread(values.value).ratio)
+    apart = difference(values.at((highest, points)), values.at((lowest, points)))
+    return Gap(highest, lowest, agreeing(apart, times), times)
 
 
 @allow_undefined

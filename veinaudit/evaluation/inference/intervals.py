@@ -38,6 +38,13 @@ def difference(a: Interval, b: Interval) -> Interval:
     return total(a, Interval(-b.value, -b.high, -b.low))
 
 
+def agreeing(gap: Interval, times: Interval) -> Interval:
+    """A difference whose limits are on the same sides of 0 as the tested ratio's are of 1."""
+    low = np.where(times.low > 1, np.maximum(gap.low, 0), np.minimum(gap.low, 0))
+    high = np.where(times.high < 1, np.minimum(gap.high, 0), np.maximum(gap.high, 0))
+    return Interval(gap.value, low, high)
+
+
 def mixture(a: Interval, b: Interval, share: Any) -> Interval:
     """share x a + (1 - share) x b, by MOVER."""
     return total(a.times(share), b.times(1 - share))

@@ -14,6 +14,10 @@ class Counts(NamedTuple):
     def map(self, function: Callable[[np.ndarray], np.ndarray]) -> "Counts":
         return Counts(function(self.errors), function(self.trials))
 
+    def of(self, index: Any) -> "Counts":
+        """Of some people, or along any other of the first axes."""
+        return Counts(self.errors[index], self.trials[index])
+
     def plus(self, other: "Counts", times: int = 1) -> "Counts":
         return Counts(self.errors + times * other.errors, self.trials + times * other.trials)
 
@@ -50,7 +54,10 @@ class PersonCounts:
 
     def order(self, codes: np.ndarray) -> np.ndarray:
         """People sorted by counts and group, so that seeded draws depend on neither names nor row order."""
-        keys = [codes]
+        return np.lexsort([codes, *self.sort_keys()])
+
+    def sort_keys(self) -> list[np.ndarray]:
+        keys: list[np.ndarray] = []
         for counts in (self.genuine, self.involved):
             keys += [*counts.trials.T, *counts.errors.T]
-        return np.lexsort(keys)
+        return keys

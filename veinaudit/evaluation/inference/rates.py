@@ -3,19 +3,27 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.special import betaincinv, ndtri, stdtrit
+from scipy.special import betaincinv, ndtr, ndtri, stdtrit
 
 from veinaudit.config.points import Fixed, OperatingPoint
 from veinaudit.datasets.people import MIN_PEOPLE
 from veinaudit.evaluation.inference.intervals import ALPHA, Interval, allow_undefined, mixture
 
-# FMR allows for a kind of person whom the sample may have missed. The coverage study set these.
-RARE_SHARE = 0.02  # of the population
-RARE_PRONENESS = 100  # their FMR, as a multiple of the observed one
-RARE_CAUTION = 10  # the allowance fades once the chance of having missed them is under one in this many
+# A few errors cannot show how errors cluster by person, so that is borrowed from a looser threshold.
+# These three were chosen on one set of real scores and on the models of docs/coverage.md.
+LOOSER_STEP = 1.5  # on the probit scale
+LOOSER_ERRORS = 20  # at least
+BORROWED_ERRORS = 10  # what is borrowed weighs as much as this many independent errors
+
+
+class Sizes(NamedTuple):
+    """The numbers of independent trials that a rate's two limits rest on."""
+
+    low: np.ndarray
+    high: np.ndarray
 
 
 @dataclass(frozen=True)
@@ -25,8 +33,10 @@ class Rate:
     errors: np.ndarray
     trials: np.ndarray
     variance: np.ndarray
+    pair_variance: np.ndarray  # the part that comes from pairs of people, and not from people
     people: np.ndarray
     meetings: np.ndarray  # distinct pairs of people compared; 0 where each trial has one person
+    borrowed: np.ndarray  # the independent trials at a looser threshold; without one, the `units`
 
     def __getitem__(self, index: Any) -> "Rate":
         return Rate(**{name: part[index] for name, part in vars(self).items()})
@@ -43,15 +53,10 @@ class Rate:
         trials = np.where(few, np.nan, self.trials)
         return replace(self, errors=errors, trials=trials)
 
-    def grown(self, factor: np.ndarray) -> "Rate":
-        """The same rates, had they come from `factor` times as many people."""
-        return Rate(
-            errors=self.errors * factor,
-            trials=self.trials * factor,
-            variance=self.variance / factor**2 * factor,
-            people=self.people * factor,
-            meetings=self.meetings * factor,
-        )
+    def borrowing(self, looser: "Rate") -> "Rate":
+        """With the clustering that the same trials show at a looser threshold."""
+        is_telling = (looser.value > 0) & (looser.value < 1)
+        return replace(self, borrowed=np.where(is_telling, looser.independent_trials, self.units))
 
     @property
     @allow_undefined
@@ -63,106 +68,135 @@ class Rate:
         """How many could err independently: pairs of people for FMR, and people otherwise."""
         return np.where(self.meetings > 0, self.meetings, self.people)
 
+    @property
     @allow_undefined
-    def effective_trials(self, alpha: Any = ALPHA) -> np.ndarray:
-        """The number of independent trials that would be as uncertain."""
+    def independent_trials(self) -> np.ndarray:
+        """The number of independent trials that would have this variance."""
         p = self.value
-        independent = np.minimum(self.trials, p * (1 - p) / self.variance)
-        z = ndtri(alpha / 2)
-        t = stdtrit(self.people - 1, alpha / 2)
-        return np.where(self.variance > 0, independent * (z / t) ** 2, self.units)
+        trials = np.where(
+            self.variance > 0, np.minimum(self.trials, p * (1 - p) / self.variance), self.trials
+        )
+        return np.where(p == 1, self.units, trials)
 
+    @property
     @allow_undefined
-    def korn_graubard(self, alpha: Any = ALPHA) -> Interval:
-        """Clopper-Pearson limits at the effective number of trials (Korn and Graubard, 1998)."""
+    def effective_trials(self) -> np.ndarray:
+        """The same, but drawn towards the borrowed number where errors are few."""
+        own = self.independent_trials
+        weight = BORROWED_ERRORS / (BORROWED_ERRORS + self.value * own)
+        return np.minimum(own, own ** (1 - weight) * self.borrowed**weight)
+
+    @property
+    def sizes(self) -> Sizes:
+        """NaN for too few people. A variance from few is itself uncertain (Korn and Graubard, 1998)."""
+        freedom = np.where(self.people < MIN_PEOPLE, np.nan, self.people - 1)
+        shrink = (ndtri(ALPHA / 2) / stdtrit(freedom, ALPHA / 2)) ** 2
+        return Sizes(self.independent_trials * shrink, self.effective_trials * shrink)
+
+    def interval(self, alpha: Any = ALPHA) -> Interval:
+        """For the true rate at this threshold."""
         p = self.value
-        n = self.effective_trials(alpha)
-        x = p * n
-        low = np.where(p == 0, 0, betaincinv(x, n - x + 1, alpha / 2))
-        high = np.where(p == 1, 1, 1 - betaincinv(n - x, x + 1, alpha / 2))
-        too_few = self.people < MIN_PEOPLE
-        low = np.where(too_few, np.nan, low)
-        high = np.where(too_few, np.nan, high)
-        return Interval(np.broadcast_to(p, low.shape), low, high)
-
-    @allow_undefined
-    def interval(self, alpha: Any = ALPHA, rare_person: bool = True) -> Interval:
-        """Korn-Graubard, with the upper limit raised for the people whom the sample may have missed."""
-        p, low, high = self.korn_graubard(alpha)
-        # One more unit, which always errs.
-        units = self.units
-        weight = 1 / (units + 1)
-        mean = p * (1 - weight) + weight
-        variance = self.variance * (1 - weight) ** 2
-        variance = variance + (weight * (1 - p)) ** 2 * units / (units + 2)
-        if rare_person:
-            extra = self._rare_person(p) * (1 - weight)
-            mean = mean + extra
-            variance = variance + extra**2 * self.people / (self.people + 2)
-        return Interval(p, low, np.maximum(high, _beta_upper_limit(mean, variance, alpha)))
-
-    def _rare_person(self, p: np.ndarray) -> np.ndarray:
-        """What one more person, who is often falsely matched, would add to an FMR."""
-        chance_missed = (1 - RARE_SHARE) ** self.people
-        share_of_pairs = 2 / (self.people + 1)
-        share = share_of_pairs * np.minimum(1, RARE_CAUTION * chance_missed)
-        excess = np.minimum(1, RARE_PRONENESS * p) - p
-        return np.where(self.meetings > 0, share, 0) * excess
+        sizes = self.sizes
+        return Interval(p, lower_limit(p, sizes.low, alpha / 2), upper_limit(p, sizes.high, alpha / 2))
 
 
-def _beta_upper_limit(mean: np.ndarray, variance: np.ndarray, alpha: Any) -> np.ndarray:
-    size = mean * (1 - mean) / variance - 1
-    limit = 1 - betaincinv((1 - mean) * size, mean * size, alpha / 2)
-    return np.where(size > 0, limit, 1)
+def lower_limit(p: np.ndarray, n: np.ndarray, tail: Any) -> np.ndarray:
+    """Clopper and Pearson's, for a rate of p in n trials."""
+    return np.where((p == 0) & ~np.isnan(n), 0, betaincinv(p * n, n - p * n + 1, tail))
+
+
+def upper_limit(p: np.ndarray, n: np.ndarray, tail: Any) -> np.ndarray:
+    return 1 - lower_limit(1 - p, n, tail)
 
 
 @allow_undefined
-def jackknife(
-    errors: np.ndarray,
-    trials: np.ndarray,
-    totals: tuple[Any, Any] | None = None,
-    people: int | None = None,
-    meetings: int = 0,
-) -> Rate:
-    """A rate at each threshold, with its variance from leaving out one person at a time.
+def looser_errors(errors: Any, trials: int) -> np.ndarray:
+    """The most errors that the looser threshold makes. Its rate is at most a half."""
+    stepped = ndtr(ndtri((errors + 0.5) / (trials + 1)) + LOOSER_STEP)
+    return np.floor(np.minimum(trials / 2, np.maximum(stepped * trials, LOOSER_ERRORS)))
 
-    Parameters
-    ----------
-    errors : (people, thresholds) array
-    trials : (people,) array
-        These count the trials that each person takes part in.
-    totals : (errors, trials), optional
-        With each trial counted once, where trials have two people.
-    people : int, optional
-        The head count, if it is not the number of people with trials.
-    meetings : int
-        Distinct pairs of people compared.
-    """
-    active = trials > 0
-    errors = errors[active].astype(float)
-    trials = trials[active, None].astype(float)
-    all_errors, all_trials = totals or (errors.sum(axis=0), trials.sum())
-    p = all_errors / np.float64(all_trials)
-    if not active.any():
-        variance = p  # undefined too
-    elif (trials == all_trials).any():  # one person is in every trial: in effect, a single observation
-        variance = p * (1 - p)
-        meetings = min(meetings, 1)
+
+class PairSums(NamedTuple):
+    """Sums over the pairs of people, of their errors and trials. The last axis is thresholds."""
+
+    meetings: Any
+    errors_squared: np.ndarray
+    errors_by_trials: np.ndarray
+    trials_squared: np.ndarray
+
+
+class Clustered(NamedTuple):
+    """Some trials, by the people who take part in them."""
+
+    errors: np.ndarray  # [person, threshold]
+    trials: np.ndarray  # [person]
+    all_errors: np.ndarray  # with each trial counted once
+    all_trials: float
+    people: int  # the head count that decides whether the rate may be shown
+
+
+def alone(errors: np.ndarray, trials: np.ndarray) -> Clustered:
+    """Trials that each have one person."""
+    return Clustered(errors, trials, errors.sum(axis=0), trials.sum(), int(np.count_nonzero(trials)))
+
+
+def jackknife(errors: np.ndarray, trials: np.ndarray) -> Rate:
+    """A rate at each threshold, from errors [person, threshold] and trials [person] that have one person."""
+    counts = alone(errors, trials)
+    return _rate(counts, _jackknife_variance(counts), pair_variance=0, meetings=0)
+
+
+@allow_undefined
+def pair_jackknife(counts: Clustered, sums: PairSums | None) -> Rate:
+    """The same for trials of two people. Without `sums`, each trial is taken for a pair of its own."""
+    trials = np.float64(counts.all_trials)
+    p = counts.all_errors / trials
+    if sums is None:
+        people = np.count_nonzero(counts.trials)
+        meetings = min(trials, people * (people - 1) / 2)
+        of_pairs = p * (1 - p) / trials
     else:
-        left_out = (all_errors - errors) / (all_trials - trials)
-        variance = (len(trials) - 1) * left_out.var(axis=0)
-        variance[(left_out == left_out[0]).all(axis=0)] = 0  # exactly, not up to rounding
-    if people is None:
-        people = len(trials)
-    parts = np.broadcast_arrays(all_errors, all_trials, variance, people, meetings)
-    return Rate(*(part.astype(float) for part in parts))
+        meetings = sums.meetings
+        squares = sums.errors_squared - 2 * p * sums.errors_by_trials + p**2 * sums.trials_squared
+        of_pairs = np.where(squares > 1e-12 * sums.errors_squared, squares, 0) / trials**2  # 0, not rounding
+    variance = _jackknife_variance(counts)
+    if (counts.trials == trials).any():
+        return _rate(counts, variance, pair_variance=0, meetings=min(meetings, 1))
+    # The jackknife counts the noise of a pair once for each of its people.
+    return _rate(counts, np.maximum(variance - of_pairs, of_pairs), of_pairs, meetings)
 
 
-def equal_error_rate(fmr: Rate, fnmr: Rate) -> Interval:
-    """From both rates at the EER's threshold. At any threshold, the true EER lies between the two."""
-    a = fmr.interval(rare_person=False)
-    b = fnmr.interval()
-    return Interval((a.value + b.value) / 2, np.minimum(a.low, b.low), np.maximum(a.high, b.high))
+@allow_undefined
+def _jackknife_variance(counts: Clustered) -> np.ndarray:
+    """From leaving out one person at a time."""
+    active = counts.trials > 0
+    errors = counts.errors[active].astype(float)
+    trials = counts.trials[active, None].astype(float)
+    p = counts.all_errors / np.float64(counts.all_trials)
+    if not active.any():
+        return p  # undefined too
+    if (trials == counts.all_trials).any():  # one person is in every trial: in effect, a single observation
+        return p * (1 - p)
+    left_out = (counts.all_errors - errors) / (counts.all_trials - trials)
+    variance = (len(trials) - 1) * left_out.var(axis=0)
+    variance[(left_out == left_out[0]).all(axis=0)] = 0  # exactly, not up to rounding
+    return variance
+
+
+def _rate(counts: Clustered, variance: np.ndarray, pair_variance: Any, meetings: Any) -> Rate:
+    units = meetings or counts.people
+    fields = (counts.all_errors, counts.all_trials, variance, pair_variance, counts.people, meetings, units)
+    table = np.empty((len(fields), len(variance)))
+    for row, field in zip(table, fields, strict=True):
+        row[:] = field
+    return Rate(*table)
+
+
+@allow_undefined
+def residuals(counts: Clustered) -> np.ndarray:
+    """What each person adds to the rate's error of estimation: [person, threshold]."""
+    trials = np.float64(counts.all_trials)
+    return (counts.errors - counts.all_errors / trials * counts.trials[:, None]) / trials
 
 
 def half_total_error_rate(fmr: Rate, fnmr: Rate) -> Interval:

@@ -1,174 +1,113 @@
-"""Do two groups' error rates differ by more than chance? P-values, and their correction."""
+"""From a statistic and its shuffled values to p-values and critical values, and their correction."""
 
-import zlib
+from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.special import ndtr
+from scipy.special import stdtr, stdtrit
 
-from extractors.compiling import njit
-from veinaudit.evaluation.inference.intervals import allow_undefined, difference
-from veinaudit.evaluation.inference.people import Counts
-from veinaudit.evaluation.inference.rates import Rate
+from veinaudit.evaluation.inference.intervals import allow_undefined
 
-SIGMAS = np.array([1e-3, *np.arange(0.5, 8.1, 0.5)])  # the levels at which intervals are inverted
-# The least p-value is 2 / shuffles. Corrected for its family, it should still be 0.01, where time allows.
-SHUFFLES_A_TEST = 200
-MIN_SHUFFLES = 4_000
-MAX_SHUFFLES = 20_000
-ENOUGH_EXTREMES = 20  # shuffling stops at this many, which fixes a p-value to about a quarter of itself
-ERRORS, TRIALS = 0, 1  # the first axis of the kernels' arrays
+TIE = 1e-4  # statistics this close are equal, whatever the rounding
+WHOLE = 1e-9  # keeps a whole number whole under `ceil`
 
 
-@allow_undefined
-def interval_p(rate: Rate, first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """The level at which the interval of two groups' difference reaches 0. It assumes no shuffling.
+class Null(NamedTuple):
+    """What chance gives a studentised statistic. Beyond the shuffles, or with none, it has Student's tail."""
 
-    Parameters
-    ----------
-    rate : (groups, ...) Rate
-    first, second : (tests,) int arrays
-        The groups to compare.
+    draws: np.ndarray  # [shuffle, ...], ascending
+    freedom: np.ndarray
+
+    def mirrored(self) -> "Null":
+        return Null(-self.draws[::-1], self.freedom)
+
+    def p_value(self, z: np.ndarray) -> np.ndarray:
+        """Twice the nearer tail. With rare errors the other is far heavier, and would hide a small group."""
+        return np.minimum(1, 2 * np.minimum(self._tail(z), self.mirrored()._tail(-z)))
+
+    def critical(self, alpha: Any) -> np.ndarray:
+        """The value above which the p-value is under `alpha`."""
+        shuffles = len(self.draws)
+        if not shuffles:
+            return -stdtrit(self.freedom, alpha / 2)
+        allowed = np.broadcast_to(alpha / 2 * (shuffles + 1), self.draws.shape[1:])
+        from_top = np.ceil(allowed - 1 - WHOLE).astype(int)
+        ranked = np.take_along_axis(self.draws, shuffles - np.maximum(from_top, 1)[None], axis=0)[0] + TIE
+        scale, last_tail = self._last()
+        beyond = -scale * stdtrit(self.freedom, np.minimum(allowed, 1) * last_tail)
+        return np.where(from_top > 0, ranked, beyond)
+
+    @allow_undefined
+    def _tail(self, z: np.ndarray) -> np.ndarray:
+        shuffles = len(self.draws)
+        if not shuffles:
+            return stdtr(self.freedom, -z)
+        as_extreme = np.count_nonzero(self.draws >= z - TIE, axis=0)
+        scale, last_tail = self._last()
+        decay = np.minimum(1, stdtr(self.freedom, -z / scale) / last_tail)
+        return (1 + as_extreme) / (shuffles + 1) * decay
+
+    def _last(self) -> tuple[np.ndarray, np.ndarray]:
+        """Student's distribution, stretched if the shuffles reach further, and its tail at the last one."""
+        last = self.draws[-1] + TIE
+        expected = -stdtrit(self.freedom, 1 / (len(self.draws) + 1))
+        scale = np.maximum(last / expected, 1)
+        return scale, stdtr(self.freedom, -last / scale)
+
+
+class Family(NamedTuple):
+    """Tests that shared their shuffles, corrected by Westfall and Young's min-P (1993).
+
+    Where the shuffles cannot resolve a p-value, Bonferroni's correction takes over.
     """
-    limits = rate[..., None].interval(2 * ndtr(-SIGMAS), rare_person=False)
-    gap = difference(limits.at(first), limits.at(second))
-    margin = np.maximum(gap.low, -gap.high)  # positive while the interval excludes 0
-    passed = np.logical_and.accumulate(margin > 0, axis=-1).sum(axis=-1, keepdims=True)
-    # Interpolate between the last level that excludes 0 and the next.
-    last = np.maximum(passed - 1, 0)
-    following = np.minimum(passed, len(SIGMAS) - 1)
-    before = np.take_along_axis(margin, last, -1)
-    after = np.take_along_axis(margin, following, -1)
-    step = np.where(last < following, before / (before - after), 0)
-    sigmas = SIGMAS[last] + step * (SIGMAS[following] - SIGMAS[last])
-    p = np.where(passed > 0, 2 * ndtr(-sigmas), 1)
-    return np.where(np.isnan(margin[..., 0]), np.nan, p[..., 0])
+
+    tests: np.ndarray  # how many could be run
+    least_p: np.ndarray  # [shuffle, ...], ascending: each shuffle's smallest p-value over the tests
+
+    @staticmethod
+    def of(shuffled: np.ndarray, tested: np.ndarray) -> "Family":
+        """From statistics [shuffle, test, ...], of which `tested` [test, ...] marks those that count."""
+        least = np.ones((len(shuffled), *tested.shape[1:]))
+        for test, *rest in np.argwhere(tested):
+            p = _own_p_values(shuffled[:, test, *rest])
+            least[:, *rest] = np.minimum(least[:, *rest], p)
+        return Family(np.maximum(tested.sum(axis=0), 1), np.sort(least, axis=0))
+
+    def adjusted(self, p: np.ndarray) -> np.ndarray:
+        """For p-values [test, ...]."""
+        shuffles = len(self.least_p)
+        resolved = np.maximum(p, 2 / (shuffles + 1)) * (1 + WHOLE)
+        as_small = np.count_nonzero(self.least_p[:, None] <= resolved, axis=0)
+        min_p = (1 + as_small) / (shuffles + 1)
+        return np.maximum(p, np.minimum(min_p, self.tests * p))
+
+    def level(self, alpha: float) -> np.ndarray:
+        """The p-value under which the adjusted one is under `alpha`."""
+        shuffles = len(self.least_p)
+        allowed = int(np.ceil(alpha * (shuffles + 1) - 1 - WHOLE))
+        bonferroni = alpha / self.tests
+        if allowed < 1:
+            return bonferroni
+        least = self.least_p[allowed - 1]
+        is_resolved = least > 2 / (shuffles + 1)
+        return np.where(is_resolved, np.clip(least, bonferroni, alpha), bonferroni)
 
 
-def most_shuffles(tests: int) -> int:
-    """The limit for each of a family of so many tests."""
-    return int(np.clip(SHUFFLES_A_TEST * tests, MIN_SHUFFLES, MAX_SHUFFLES))
+def _own_p_values(draws: np.ndarray) -> np.ndarray:
+    """Each shuffle's p-value, had it been observed."""
+    order = np.argsort(draws)
+    ranked = draws[order]
+    up_to = np.searchsorted(ranked, ranked + TIE, "right")
+    from_on = len(draws) - np.searchsorted(ranked, ranked - TIE)
+    p = np.empty(len(draws))
+    p[order] = 2 * np.minimum(up_to, from_on) / (len(draws) + 1)
+    return p
 
 
-def permutation_p(
-    own: Counts, paired: Counts | None, first: np.ndarray, second: np.ndarray, limit: int, seed: int
-) -> float:
-    """A two-sided p-value for the gap between two groups' rates, from relabelling their people.
-
-    The observed tail is doubled: with rare errors and unequal groups the other tail is far heavier,
-    and would hide a small group that does worse.
-
-    Parameters
-    ----------
-    own : (people, 1) Counts
-        What each person takes along to any group, at one threshold.
-    paired : (people, people, 1) Counts, or None
-        What two people add to a group that holds both.
-    first, second : int arrays
-        Each group's people.
-    limit : int
-        The most shuffles.
-    seed : int
-
-    References
-    ----------
-    Besag and Clifford, 1991: stopping at a set number of extreme values keeps the test exact.
-    """
-    people = np.append(first, second)
-    alone = np.stack([part[people, 0] for part in own])
-    between = np.empty((2, 0, 0))
-    if paired:
-        between = np.stack([part[people[:, None], people, 0] for part in paired])
-    # Seeded by the data too, or one seed's luck would tilt every audit the same way.
-    seed = zlib.crc32(alone.tobytes() + between.tobytes(), seed)
-    return _relabel(alone, between, len(first), limit, seed)
-
-
-@njit(cache=True, nogil=True, error_model="numpy")
-def _relabel(own: np.ndarray, between: np.ndarray, size: int, limit: int, seed: int) -> float:
-    """The first `size` people against the rest. `between` has no rows where no pair is shared."""
-    np.random.seed(seed)  # noqa: NPY002 (numba's generator is private to the thread)
-    n = own.shape[1]
-    order = np.arange(n)
-    shared = np.zeros((2, n))
-    with_anybody = np.zeros((2, n))
-    _sum_rows(between, order[: between.shape[1]], with_anybody)
-    gap = _studentised_gap(own, between, with_anybody, order, size, shared)
-    side = np.sign(gap)
-    observed = abs(gap) * (1 - 1e-6)  # ties count, whatever the rounding
-    extremes = 0
-    for shuffle in range(1, limit + 1):
-        for i in range(size):
-            j = i + int(np.random.random() * (n - i))  # noqa: NPY002
-            order[i], order[j] = order[j], order[i]
-        gap = side * _studentised_gap(own, between, with_anybody, order, size, shared)
-        if not gap < observed:
-            extremes += 1
-            if extremes == ENOUGH_EXTREMES:
-                return min(1.0, 2 * extremes / shuffle)
-    return 2 * (extremes + 1) / (limit + 1)
-
-
-@njit(cache=True, nogil=True, error_model="numpy")
-def _studentised_gap(
-    own: np.ndarray,
-    between: np.ndarray,
-    with_anybody: np.ndarray,
-    order: np.ndarray,
-    size: int,
-    shared: np.ndarray,
-) -> float:
-    """`shared` is room for each person's counts with the others of their group."""
-    first, second = order[:size], order[size:]
-    if between.shape[1]:
-        _sum_rows(between, first, shared)
-        for count in (ERRORS, TRIALS):
-            for j in second:
-                shared[count, j] = with_anybody[count, j] - shared[count, j]
-    p1, v1 = _rate_and_variance(first, own, shared)
-    p2, v2 = _rate_and_variance(second, own, shared)
-    floor = 1e-8 * (p1 + p2) ** 2  # so that rounding cannot rank two gaps that have no variance
-    return (p1 - p2) / np.sqrt(v1 + v2 + floor + 1e-300)
-
-
-@njit(cache=True, nogil=True)
-def _sum_rows(between: np.ndarray, rows: np.ndarray, out: np.ndarray) -> None:
-    n = out.shape[1]
-    for count in (ERRORS, TRIALS):
-        for j in range(n):
-            out[count, j] = 0
-        for i in rows:
-            for j in range(n):
-                out[count, j] += between[count, i, j]
-
-
-@njit(cache=True, nogil=True, error_model="numpy")
-def _rate_and_variance(people: np.ndarray, own: np.ndarray, shared: np.ndarray) -> tuple[float, float]:
-    """A group's rate, and its jackknife variance."""
-    errors = trials = 0.0
-    for i in people:
-        errors += own[ERRORS, i] + shared[ERRORS, i] / 2
-        trials += own[TRIALS, i] + shared[TRIALS, i] / 2
-    rate = errors / trials
-    changes = squares = 0.0
-    for i in people:
-        other_errors = errors - own[ERRORS, i] - shared[ERRORS, i]
-        other_trials = trials - own[TRIALS, i] - shared[TRIALS, i]
-        change = other_errors / other_trials - rate if other_trials > 0 else 0.0
-        changes += change
-        squares += change * change
-    n = len(people)
-    return rate, max(squares - changes * changes / n, 0.0) * (n - 1) / n
-
-
-def holm(p: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
-    """Holm's adjusted p-values, weighted. A test that could not be run (NaN) is not part of the family."""
-    if weights is None:
-        weights = np.ones(len(p))
-    weighted = p / weights
+def holm(p: np.ndarray) -> np.ndarray:
+    """Holm's adjusted p-values. A test that could not be run (NaN) is not part of the family."""
     tests = np.count_nonzero(~np.isnan(p))
-    order = np.argsort(weighted)[:tests]
-    remaining = weights[order][::-1].cumsum()[::-1]
-    stepped = np.maximum.accumulate(weighted[order] * remaining)
+    order = np.argsort(p)[:tests]
+    stepped = np.maximum.accumulate(p[order] * np.arange(tests, 0, -1))
     adjusted = np.full(len(p), np.nan)
     adjusted[order] = np.minimum(1, stepped)
     return adjusted

@@ -7,6 +7,7 @@ from veinaudit.evaluation.prose.wording import listing
 from veinaudit.outcomes import Note, Topic
 
 FULL_TABLES = Note("The tables without pooling are in private/full_tables. They are not to be published.")
+SOME_STRATA = Note("Rates by stratum that would single out people are only in private/all_strata.csv.")
 TOO_FEW = Note("Some overall rates rest on fewer than 3 people, so they are about individuals.")
 
 

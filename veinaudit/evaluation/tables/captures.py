@@ -14,10 +14,8 @@ from veinaudit.evaluation.counting.groupings import Grouping, by_attribute, by_s
 from veinaudit.evaluation.counting.measure import Measured
 from veinaudit.evaluation.inference.quality import DISCARD_PERCENTS, change_without, is_marked
 from veinaudit.evaluation.inference.rates import Rate, jackknife
-from veinaudit.evaluation.tables.rows import Rows, group_columns, limit_columns, rows
-
-MEASURES = ("quality", "sharpness", "contrast", "saturation")
-DIGITS = 3  # a median or a cut is one image's value, which in full would identify it
+from veinaudit.evaluation.strata import MEASURES
+from veinaudit.evaluation.tables.rows import Rows, group_columns, limit_columns, rounded, rows
 
 
 def quality(trials: Trials, captures: pd.DataFrame, cohort: Cohort) -> Iterator[Rows]:
@@ -37,7 +35,7 @@ def _summary(images: pd.DataFrame, fewest_people: int) -> dict[str, float]:
     for name in MEASURES:
         graded = images.dropna(subset=name)
         enough = graded.person.nunique() >= fewest_people
-        summary[name] = _rounded(graded[name].astype(float).median()) if enough else np.nan
+        summary[name] = rounded(graded[name].astype(float).median()) if enough else np.nan
     summary["turned"] = images.turned.sum()
     summary["doubtful"] = images.doubtful.sum()
     summary["doubtful_subjects"] = images.person[images.doubtful].nunique()
@@ -61,7 +59,7 @@ def error_vs_discard(measured: Measured) -> Iterator[Rows]:
             **_main_point_columns(measured, counts.threshold),
             **group_columns(grouping),
             discard=DISCARD_PERCENTS / 100,
-            quality_cut=[_rounded(cut) for cut in counts.cuts],
+            quality_cut=[rounded(cut) for cut in counts.cuts],
             **_withheld(grouping, columns | limit_columns("fnmr", fnmr.interval())),
         )
 
@@ -76,7 +74,7 @@ def doubtful_images(measured: Measured) -> Iterator[Rows]:
     counts = measured.capture_counts
     if not counts:
         return
-    place = measured.settings.points.index(measured.settings.main_point)
+    place = measured.settings.main_place
     _, fmr, fnmr = measured.overall.at_points
     for metric, rates, kind in (("fmr", fmr, IMPOSTOR), ("fnmr", fnmr, GENUINE)):
         rate = rates[0, place]
@@ -112,7 +110,3 @@ def _main_point_columns(measured: Measured, threshold: float) -> dict[str, Any]:
 
 def _withheld(grouping: Grouping, columns: dict[str, Any]) -> dict[str, Any]:
     return {name: np.where(grouping.shown[:, None], values, np.nan) for name, values in columns.items()}
-
-
-def _rounded(value: float) -> float:
-    return float(f"{value:.{DIGITS}g}")

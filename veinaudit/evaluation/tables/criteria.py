@@ -23,7 +23,6 @@ from veinaudit.evaluation.inference.criteria import (
 )
 from veinaudit.evaluation.inference.disparity import disparity_interval
 from veinaudit.evaluation.inference.indices import fairness_indices
-from veinaudit.evaluation.inference.intervals import ratio
 from veinaudit.evaluation.inference.shuffles import chance_range
 from veinaudit.evaluation.inference.verdicts import criterion_verdict
 from veinaudit.evaluation.tables.rows import (
@@ -66,12 +65,11 @@ def gaps(groups: StatedGroups) -> Iterator[Rows]:
     """The widest gap in each quantity, and how much of it is the matcher's."""
     points = np.arange(len(groups.measured.thresholds))
     for metric, observed in groups.strict_estimates["observed"].items():
-        gap = widest_gap(observed)
+        gap = widest_gap(observed, groups.ratios["observed"][metric])
         undefined = np.isnan(gap.difference.value)  # as PPV is, in a group with no accepted pair
         high = (gap.highest, points)
         low = (gap.lowest, points)
-        levelled = groups.strict_estimates["equal_base_rate"][metric]
-        matcher_ratio = ratio(levelled.at(high), levelled.at(low))
+        matcher_ratio = groups.ratios["equal_base_rate"][metric].at((gap.highest, gap.lowest, points))
         head_count_ratio = groups.head_count[metric][high] / groups.head_count[metric][low]
         share = head_count_share(head_count_ratio, matcher_ratio.value)
         has_cause = is_over(gap.ratio.value, 1) & ~np.isnan(share)
@@ -99,6 +97,7 @@ def criteria(groups: StatedGroups) -> Iterator[Rows]:
         basis: {metric: estimate.value for metric, estimate in estimates.items()}
         for basis, estimates in groups.estimates.items()
     }
+    different = ~np.eye(len(groups.labels), dtype=bool)
     bases["head_count"] = groups.head_count
     bases["shuffled"] = quantities(*groups.shuffled, groups.base_rate[..., None])
     for criterion, metrics in CRITERIA.items():
@@ -109,8 +108,8 @@ def criteria(groups: StatedGroups) -> Iterator[Rows]:
             if basis == "shuffled":
                 widest = Spread(chance_range(widest.difference).value, chance_range(widest.ratio).value)
             verdict = np.array("")
-            if estimates := groups.strict_estimates.get(basis):
-                verdict = criterion_verdict([estimates[metric] for metric in metrics], band)
+            if ratios := groups.ratios.get(basis):
+                verdict = criterion_verdict([ratios[metric].at(different) for metric in metrics], band)
             yield rows(
                 **_keys(groups),
                 criterion=criterion,

@@ -1,7 +1,6 @@
 """Do two groups' error rates differ, and by how much? Ratios, tests, verdicts and the release gate."""
 
-from collections.abc import Iterator
-from itertools import combinations
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pandas as pd
@@ -9,19 +8,11 @@ import pandas as pd
 from veinaudit.config.points import OperatingPoint
 from veinaudit.datasets.people import MIN_PEOPLE
 from veinaudit.evaluation.cohort import OVERALL, UNKNOWN
-from veinaudit.evaluation.counting.grouped import Grouped
 from veinaudit.evaluation.counting.measure import Measured
-from veinaudit.evaluation.inference.intervals import ALPHA, Interval, difference, ratio
-from veinaudit.evaluation.inference.people import Counts
-from veinaudit.evaluation.inference.significance import holm, interval_p, most_shuffles, permutation_p
-from veinaudit.evaluation.inference.verdicts import (
-    Band,
-    gate_outcome,
-    inside,
-    outside,
-    people_needed,
-    verdicts,
-)
+from veinaudit.evaluation.inference.intervals import ALPHA, Interval, agreeing, difference
+from veinaudit.evaluation.inference.power import Pilot, alarm_level, detectable_ratio, people_needed
+from veinaudit.evaluation.inference.verdicts import gate_outcome, inside, outside, verdicts
+from veinaudit.evaluation.tables.contrasts import AT_POINT, METRICS, NEAR, Contrasts
 from veinaudit.evaluation.tables.rows import Rows, assemble, limit_columns, point_names, rows
 from veinaudit.outcomes import Gate
 
@@ -34,114 +25,72 @@ COLUMNS = (
     *("p_adjusted", "verdict", "alarm", "p_value", "test"),
     *("value", "versus_value", "difference", "difference_low", "difference_high"),
     *CORRECTED,
-    "people_needed",
+    *("people_needed", "detectable_ratio"),
+    *("near_miss_ratio", "near_miss_low", "near_miss_high", "near_miss_p_adjusted", "near_miss_alarm"),
 )
 
 
-def family_size(cohort: pd.DataFrame, methods: int) -> int:
-    """Attributes x FMR and FNMR x methods. An attribute's share is split among its pairs of groups."""
-    groups_with_rates = cohort.groupby("attribute")["has_rates"].sum()
-    attributes = int((groups_with_rates > 1).sum())
-    return max(1, attributes * 2 * methods)
+def differentials(methods: Sequence[Measured], by_attribute: Sequence[Contrasts]) -> pd.DataFrame:
+    """Each group against each larger one."""
+    parts = [
+        part
+        for place in range(len(methods))
+        for contrasts in by_attribute
+        for part in _compared(methods, place, contrasts, len(by_attribute))
+    ]
+    if not parts:
+        types = {"alarm": bool, "near_miss_alarm": bool, "p_adjusted": float, "people_needed": "Int64"}
+        return pd.DataFrame(columns=COLUMNS).astype(types)
+    return assemble(parts)[list(COLUMNS)]
 
 
-def compare_groups(measured: Measured, family: int) -> Iterator[Rows]:
-    """Each group against each larger one. `differentials` completes the table once all methods are in."""
-    for grouped in measured.attributes:
-        labels, sizes = grouped.grouping.labels, grouped.grouping.sizes
-        ranked = [group for group in np.argsort(sizes, kind="stable") if sizes[group] >= MIN_PEOPLE]
-        if len(ranked) < 2:
-            continue
-        first, second = np.array(list(combinations(ranked, 2))).T
-        tests = family * len(first)
-        for metric, rate in grouped.at_points.by_metric().items():
-            usual = rate.interval()
-            strict = rate.interval(ALPHA / tests)
-            gap = ratio(usual.at(first), usual.at(second))
-            corrected = ratio(strict.at(first), strict.at(second))
-            p, permuted = _p_values(measured, grouped, metric, first, second, tests)
-            yield rows(
-                method=measured.method,
-                operating_point=point_names(measured),
-                attribute=grouped.grouping.attribute,
-                group=labels[first, None],
-                versus=labels[second, None],
-                metric=metric,
-                ratio=gap.value,
-                low=gap.low,
-                high=gap.high,
-                p_value=p,
-                test=np.select([permuted, np.isnan(p)], ["permutation", "none"], "interval"),
-                value=usual.value[first],
-                versus_value=usual.value[second],
-                **limit_columns("difference", difference(usual.at(first), usual.at(second))),
-                corrected_low=corrected.low,
-                corrected_high=corrected.high,
-                people_needed=people_needed(rate, first, second, sizes, measured.settings.band, tests),
-            )
-
-
-def _shuffled_counts(
-    measured: Measured, grouped: Grouped, metric: str
-) -> tuple[Counts, Counts | None] | None:
-    """The counts by person and by pair of people that a relabelling moves. None if it would mislead."""
-    counts = measured.counts
-    if not grouped.grouping.of_people:
-        return None
-    if metric == "fnmr":
-        return counts.genuine, None
-    if not grouped.tally.is_crossed():
-        return None
-    if not grouped.grouping.rule.both:
-        return counts.probing, None
-    if not counts.paired:
-        return None
-    return counts.own_impostor, counts.paired
-
-
-def _p_values(
-    measured: Measured, grouped: Grouped, metric: str, first: np.ndarray, second: np.ndarray, tests: int
-) -> tuple[np.ndarray, np.ndarray]:
-    """P-values [pair of groups, operating point], and which of them come from relabelling people."""
-    p = interval_p(grouped.at_points.by_metric()[metric], first, second)
-    shuffled = _shuffled_counts(measured, grouped, metric)
-    if shuffled is None:
-        return p, np.zeros(p.shape, bool)
-    own, paired = shuffled
-    order = measured.order(grouped.grouping)
-    if not paired:
-        order = order[own.trials[order, 0] > 0]
-    group = grouped.grouping.codes[order]
-    limit = most_shuffles(tests)
-    # A gap that the cautious interval test puts beyond any number of shuffles needs none.
-    permuted = p > 2 / limit
-    for point in range(p.shape[1]):
-        own_here = own.at([point])
-        paired_here = paired.at([point]) if paired else None
-        for pair in np.flatnonzero(permuted[:, point]):
-            members = (order[group == first[pair]], order[group == second[pair]])
-            p[pair, point] = permutation_p(own_here, paired_here, *members, limit, measured.settings.seed)
-    return p, permuted
-
-
-def differentials(compared: list[Rows], band: Band) -> pd.DataFrame:
-    """All methods' comparisons, with Holm's correction within each operating point, alarms and verdicts."""
-    if not compared:
-        return pd.DataFrame(columns=COLUMNS).astype(
-            {"alarm": bool, "p_adjusted": float, "people_needed": "Int64"}
+def _compared(
+    methods: Sequence[Measured], place: int, contrasts: Contrasts, attributes: int
+) -> Iterator[Rows]:
+    measured = methods[place]
+    settings = measured.settings
+    pairs = np.flatnonzero(contrasts.is_present[place])
+    first, second = contrasts.first[pairs], contrasts.second[pairs]
+    level = alarm_level(attributes, len(contrasts.labels), len(methods))
+    for number, metric in enumerate(METRICS):
+        rate = contrasts.rates[place, number, AT_POINT]
+        usual = rate.interval()
+        tested = contrasts.tested.at((place, number, AT_POINT, pairs))
+        near = contrasts.tested.at((place, number, NEAR, pairs))
+        alarm = tested.p_adjusted < ALPHA
+        verdict = verdicts(tested.ratio, settings.band, alarm)
+        pilots = (Pilot.of(rate[first]), Pilot.of(rate[second]))
+        is_held = np.array([point.fixed == metric for point in settings.points])
+        yield rows(
+            method=measured.method,
+            operating_point=point_names(measured),
+            attribute=contrasts.attribute,
+            group=contrasts.labels[first, None],
+            versus=contrasts.labels[second, None],
+            metric=metric,
+            **dict(zip(RATIO, tested.ratio, strict=True)),
+            p_adjusted=tested.p_adjusted,
+            verdict=verdict,
+            alarm=alarm,
+            p_value=tested.p_value,
+            test=np.where(np.isnan(tested.p_value), "none", contrasts.test),
+            value=usual.value[first],
+            versus_value=usual.value[second],
+            **limit_columns(
+                "difference", agreeing(difference(usual.at(first), usual.at(second)), tested.ratio)
+            ),
+            corrected_low=tested.corrected.low,
+            corrected_high=tested.corrected.high,
+            people_needed=np.where(
+                verdict == "inconclusive", people_needed(*pilots, settings.band, level), np.nan
+            ),
+            detectable_ratio=detectable_ratio(*pilots, level, is_held),
+            near_miss_ratio=near.ratio.value,
+            near_miss_low=near.ratio.low,
+            near_miss_high=near.ratio.high,
+            near_miss_p_adjusted=near.p_adjusted,
+            near_miss_alarm=near.p_adjusted < ALPHA,
         )
-    table = assemble(compared)
-    member_of_family = table.groupby(["operating_point", "method", "attribute", "metric"])
-    weights = 1 / member_of_family["p_value"].transform("size").to_numpy()
-    p = table["p_value"].to_numpy()
-    adjusted = np.empty(len(table))
-    for family in table.groupby("operating_point").indices.values():
-        adjusted[family] = holm(p[family], weights[family])
-    table["p_adjusted"] = adjusted
-    table["alarm"] = adjusted < ALPHA
-    table["verdict"] = verdicts(_ratios(table), band, adjusted < ALPHA)
-    table["people_needed"] = table["people_needed"].where(table["verdict"] == "inconclusive")
-    return table[list(COLUMNS)]
 
 
 def _ratios(table: pd.DataFrame, limits: tuple[str, str] = ("low", "high")) -> Interval:

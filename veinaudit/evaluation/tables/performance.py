@@ -8,12 +8,10 @@ import numpy as np
 
 from veinaudit.comparisons.pairs import GENUINE, IMPOSTOR, SAME_PERSON
 from veinaudit.config.points import EER, Fixed
-from veinaudit.evaluation.counting.grouped import Grouped
 from veinaudit.evaluation.counting.measure import Measured
-from veinaudit.evaluation.inference.intervals import Interval
+from veinaudit.evaluation.inference.power import Pilot
 from veinaudit.evaluation.inference.rates import (
     Rate,
-    equal_error_rate,
     half_total_error_rate,
     is_resolved,
     rate_with_failures,
@@ -29,10 +27,6 @@ from veinaudit.evaluation.tables.rows import (
 )
 
 
-def _eer(grouped: Grouped) -> Interval:
-    return equal_error_rate(grouped.at_own_eer.fmr, grouped.at_own_eer.fnmr)
-
-
 def performance(measured: Measured) -> Iterator[Rows]:
     """One row for the method."""
     trials, overall = measured.trials, measured.overall
@@ -41,7 +35,7 @@ def performance(measured: Measured) -> Iterator[Rows]:
         genuine=overall.genuines,
         impostor=overall.impostors,
         failed_images=np.nan if trials.failed is None else trials.failed.sum(),
-        **limit_columns("eer", _eer(overall)),
+        **limit_columns("eer", overall.eer),
         eer_threshold=trials.as_given(overall.at_own_eer.thresholds),
         **_rates_at_targets(measured),
         **_development_columns(measured),
@@ -54,12 +48,19 @@ def performance(measured: Measured) -> Iterator[Rows]:
 
 def _rates_at_targets(measured: Measured) -> dict[str, Any]:
     """At each operating point but the EER, the rates that it leaves free."""
-    intervals = {metric: rate.interval() for metric, rate in measured.overall.at_points.by_metric().items()}
+    overall = measured.overall
     columns: dict[str, Any] = {}
     for place, point in enumerate(measured.settings.points):
-        for metric, interval in intervals.items():
-            if point.fixed not in (Fixed.EER, metric):
-                columns |= limit_columns(f"{metric}_at_{point.suffix}", interval.at(np.s_[:, place]))
+        is_fitted_here = point.fixed is not Fixed.THRESHOLD and not measured.development
+        for metric, rate in overall.at_points.by_metric().items():
+            if point.fixed in (Fixed.EER, metric):
+                continue
+            found = (
+                overall.at_target(point, overall.at_points, place)
+                if is_fitted_here
+                else rate[:, place].interval()
+            )
+            columns |= limit_columns(f"{metric}_at_{point.suffix}", found)
     return columns
 
 
@@ -67,7 +68,7 @@ def _development_columns(measured: Measured) -> dict[str, Any]:
     development, points = measured.development, measured.settings.points
     if not development:
         return {}
-    columns = limit_columns("development_eer", _eer(development))
+    columns = limit_columns("development_eer", development.eer)
     columns["development_genuine"] = development.genuines
     columns["development_impostor"] = development.impostors
     if EER in points:
@@ -89,7 +90,7 @@ def operating_points(measured: Measured) -> Iterator[Rows]:
     ]
     for split, grouped in splits.items():
         _, fmr, fnmr = grouped.at_points
-        same_person = grouped.tally.same_person_match_rate()[:, grouped.thresholds.points]
+        same_person = grouped.reported(grouped.tally.same_person_match_rate())[:, grouped.thresholds.points]
         yield rows(
             method=measured.method,
             split=split,
@@ -109,18 +110,21 @@ def groups(measured: Measured) -> Iterator[Rows]:
     """A row for each group, operating point and kind of error."""
     for grouped in measured.groupings:
         for metric, rate in grouped.at_points.by_metric().items():
+            pilot = Pilot.of(rate)
             yield rows(
                 method=measured.method,
                 **point_columns(measured),
                 **group_columns(grouped.grouping),
                 metric=metric,
                 **rate_columns(rate),
+                effective_trials=where_defined(rate.value, pilot.effective_trials),
+                pair_share=where_defined(rate.value, pilot.pair_share),
             )
 
 
 def group_eer(measured: Measured) -> Iterator[Rows]:
     for grouped in measured.groupings:
-        eer = _eer(grouped)
+        eer = grouped.eer
         threshold = measured.trials.as_given(grouped.at_own_eer.thresholds)
         yield rows(
             method=measured.method,
@@ -135,11 +139,16 @@ def group_pairs(measured: Measured) -> Iterator[Rows]:
     for grouped in measured.attributes:
         grouping = grouped.grouping
         pairs = list(combinations_with_replacement(range(len(grouping.labels)), 2))
-        fmr = Rate.stack([grouped.tally.fmr_of_pair(*pair) for pair in pairs]).withheld()
-        counts = rate_columns(fmr[:, grouped.thresholds.points])
+        tallied = Rate.stack([grouped.tally.fmr_of_pair(*pair) for pair in pairs]).withheld()
+        first, second = np.array(pairs).T
+        # Two groups have looser thresholds of their own, so their pairs borrow from everybody's.
+        columns = np.arange(tallied.errors.shape[1])
+        points, layout = columns[grouped.thresholds.points], grouped.thresholds
+        looser = np.where((first == second)[:, None], columns[layout.looser][points], columns[layout.near])
+        fmr = tallied[:, points].borrowing(tallied[np.arange(len(pairs))[:, None], looser])
+        counts = rate_columns(fmr)
         for name in ("errors", "trials"):  # here each pair counts once, under either rule
             counts[name] = counts[name] / grouping.rule.turns
-        first, second = np.array(pairs).T
         yield rows(
             method=measured.method,
             **point_columns(measured),

@@ -21,7 +21,8 @@ def group_thresholds(measured: Measured) -> Iterator[Rows]:
             common_fmr = grouped.at_points.fmr.value[:, place]
             common_fnmr = grouped.at_points.fnmr.value[:, place]
         thresholds, fmr, fnmr = grouped.at_own_fmr
-        own_fnmr = Interval(*(where_defined(fmr.value, part) for part in fnmr.interval()))
+        at_target = grouped.at_target(target, grouped.at_own_fmr, 0)
+        own_fnmr = Interval(*(where_defined(fmr.value, part) for part in at_target))
         yield rows(
             method=measured.method,
             operating_point=str(target),

@@ -32,6 +32,7 @@ COUNT_COLUMNS = (
     "people_needed",
     "same_person_pairs",
     "subjects",
+    "their_errors",
     "trials",
     "turned",
     "unscored_genuine",
@@ -82,6 +83,11 @@ def limit_columns(name: str, estimate: Interval) -> dict[str, Any]:
 
 def rate_columns(rate: Rate) -> dict[str, Any]:
     return {"errors": rate.errors, "trials": rate.trials, **rate.interval()._asdict()}
+
+
+def rounded(value: float) -> float:
+    """To three significant digits, for a value that in full would identify a person or an image."""
+    return float(f"{value:.3g}")
 
 
 def where_defined(guide: np.ndarray, values: Any) -> np.ndarray:

@@ -1,6 +1,6 @@
 """The groups that gaps, criteria and indices run over, with the controls that those tables share."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -20,8 +20,9 @@ from veinaudit.evaluation.inference.criteria import (
     quantity_intervals,
     smallest_tolerance,
 )
-from veinaudit.evaluation.inference.intervals import ALPHA, Interval
+from veinaudit.evaluation.inference.intervals import ALPHA, Interval, ratio
 from veinaudit.evaluation.inference.shuffles import chance_range, shuffled_rates, whole_range
+from veinaudit.evaluation.tables.contrasts import METRICS, Contrasts
 
 SHUFFLES = 200  # enough for a 95% range
 
@@ -44,11 +45,12 @@ class StatedGroups:
     `equal_base_rate` the same share of genuine pairs, and `shuffled` deals the people out at random.
     """
 
-    def __init__(self, measured: Measured, grouped: Grouped) -> None:
+    def __init__(self, measured: Measured, grouped: Grouped, contrasts: Contrasts) -> None:
         grouping = grouped.grouping
         has_both = (grouped.impostors > 0) & (grouped.genuines > 0)
         self.measured = measured
         self.grouped = grouped
+        self.contrasts = contrasts
         self.attribute = grouping.attribute
         self.index = np.flatnonzero(has_both & ~np.isin(grouping.labels, UNSTATED))
         self.labels = grouping.labels[self.index]
@@ -76,6 +78,18 @@ class StatedGroups:
         """The same, with limits that allow for a gap being the widest of all pairs of groups."""
         groups = len(self.index)
         return self._estimates(ALPHA / (groups * (groups - 1) / 2))
+
+    @cached_property
+    def ratios(self) -> dict[str, dict[str, Interval]]:
+        """Their ratios [group, group, point]. Those of the error rates are the tested ones."""
+        tested = {
+            metric: self.contrasts.pairwise(self.measured.method, metric, self.labels) for metric in METRICS
+        }
+        ratios = {}
+        for basis, estimates in self.strict_estimates.items():
+            derived = {metric: ratio(each.at(np.s_[:, None]), each) for metric, each in estimates.items()}
+            ratios[basis] = derived | tested
+        return ratios
 
     @cached_property
     def head_count(self) -> dict[str, np.ndarray]:
@@ -146,9 +160,9 @@ class StatedGroups:
         return fmr[self.index], fnmr[self.index]
 
 
-def stated_groups(measured: Measured) -> Iterator[StatedGroups]:
+def stated_groups(measured: Measured, by_attribute: Sequence[Contrasts]) -> Iterator[StatedGroups]:
     """For each attribute that has two such groups."""
-    for grouped in measured.attributes:
-        groups = StatedGroups(measured, grouped)
+    for contrasts in by_attribute:
+        groups = StatedGroups(measured, measured.by(contrasts.attribute), contrasts)
         if len(groups.index) > 1:
             yield groups

@@ -1,0 +1,129 @@
+"""The strata that gaps are adjusted for: sets of pairs that are alike in one column."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from veinaudit.comparisons.trials import ABSENT, Trials
+from veinaudit.config.audit import AuditSettings
+from veinaudit.datasets.attributes import are_paths
+from veinaudit.datasets.headers import column_name
+from veinaudit.errors import InputError
+from veinaudit.evaluation.cohort import UNKNOWN, as_numbers, groups_of_values, spellings
+
+QUALITY = "quality"  # runs on images adjust for it unasked
+MEASURES = (QUALITY, "sharpness", "contrast", "saturation")
+MIXED = "mixed"  # the stratum of a pair whose samples differ in a category
+MAX_CATEGORIES = 50
+# A gap that is left within the ranges of a number must shrink faster than the noise does. So their count is
+# the cube root of the number of values, within these limits.
+RANGES = (4, 12)
+CUT_DIGITS = 3  # of the column's spread. A cut in full would be one person's value.
+
+
+class Strata(NamedTuple):
+    column: str
+    labels: np.ndarray  # of the strata as they are reported
+    reported: np.ndarray  # for each stratum, the label that it is reported under
+    level: np.ndarray  # of each sample; or of each listed pair, if there is no `of_levels`
+    of_levels: np.ndarray | None  # [level, level]: the stratum of a pair with these two samples
+    of_people: pd.Series | None = None  # each person's level, if the column is theirs
+
+
+def find_strata(trials: Trials, people: pd.DataFrame, settings: AuditSettings) -> list[Strata]:
+    """For each column to adjust for. `people` follows `trials.subjects`."""
+    of_samples = _samples_columns(trials)
+    names = list(settings.adjust_for)
+    if trials.captures is not None and trials.captures[QUALITY].notna().any():
+        names.append(QUALITY)
+    found = {}
+    for name in names:
+        table, column = _find_column(name, people, of_samples, trials.pair_columns)
+        values = table[column].reset_index(drop=True)
+        taking_part = trials.person != ABSENT if table is of_samples else np.ones(len(values), bool)
+        levels, is_ordered = _levels(values[taking_part], _cuts(settings, column))
+        level = levels.cat.codes.reindex(values.index, fill_value=0).to_numpy()
+        labels = levels.cat.categories.to_numpy(object)
+        if table is trials.pair_columns:
+            found[column] = Strata(column, labels, np.arange(len(labels)), level, None)
+            continue
+        labels, reported, of_levels = _of_two_samples(labels, is_ordered)
+        if table is people:
+            found[column] = Strata(column, labels, reported, level[trials.person], of_levels, levels)
+        else:
+            found[column] = Strata(column, labels, reported, level, of_levels)
+    return list(found.values())
+
+
+def check_columns(settings: AuditSettings, *tables: pd.DataFrame) -> None:
+    """Refuse a column that cannot be adjusted for, before any image has been measured."""
+    for name in settings.adjust_for:
+        table, column = _find_column(name, *tables, pd.DataFrame(columns=MEASURES))
+        _levels(table[column], _cuts(settings, column))
+
+
+def _cuts(settings: AuditSettings, column: str) -> tuple[float, ...] | None:
+    return next(
+        (cuts for name, cuts in settings.cuts.items() if column_name(column) in spellings(name)), None
+    )
+
+
+def _samples_columns(trials: Trials) -> pd.DataFrame:
+    """The user's own columns come before what was measured, where two have one name."""
+    measured = pd.DataFrame() if trials.captures is None else trials.captures[list(MEASURES)]
+    table = pd.concat([trials.sample_columns, trials.sample_labels, measured], axis=1)
+    return table.loc[:, ~table.columns.duplicated()]
+
+
+def _find_column(name: str, *tables: pd.DataFrame) -> tuple[pd.DataFrame, str]:
+    """The first table that has the column, and its name there."""
+    for spelling in spellings(name):
+        for table in tables:
+            for column in table:
+                if column_name(str(column)) == spelling:
+                    return table, column
+    known = ", ".join(str(column) for table in tables for column in table) or "none"
+    raise InputError(
+        f"There is no column {name!r} to adjust for. Those of the people, samples and pairs are: {known}."
+    )
+
+
+def _levels(values: pd.Series, cuts: tuple[float, ...] | None) -> tuple[pd.Series, bool]:
+    """Categories, and whether they are ranges of a number."""
+    values = values.mask(values == "")
+    numbers, unreadable = as_numbers(values)
+    if cuts is None and not unreadable.any() and values.nunique() > max(RANGES):
+        cuts = _even_cuts(numbers[np.isfinite(numbers)])
+    levels = groups_of_values(values, cuts, {})
+    if levels.nunique() > MAX_CATEGORIES or are_paths(levels.cat.categories):
+        raise InputError(
+            f"Cannot adjust for {values.name!r}: it needs numbers, or up to {MAX_CATEGORIES} categories."
+        )
+    return levels, cuts is not None
+
+
+def _even_cuts(numbers: np.ndarray) -> tuple[float, ...] | None:
+    if not len(numbers) or numbers.min() == numbers.max():
+        return None
+    ranges = np.clip(round(np.cbrt(len(numbers))), *RANGES)
+    cuts = np.quantile(numbers, np.arange(1, ranges) / ranges, method="inverted_cdf")
+    spread = np.ptp(cuts) or np.ptp(numbers)
+    decimals = CUT_DIGITS - 1 - int(np.floor(np.log10(spread)))
+    return tuple(np.unique(cuts.round(decimals)))
+
+
+def _of_two_samples(levels: np.ndarray, is_ordered: bool) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The `labels`, `reported` and `of_levels` of the strata.
+
+    Both ranges of a number make the stratum, as both samples bear on a score. It is reported by the lower.
+    """
+    first, second = np.indices((len(levels), len(levels)))
+    lower, higher = np.minimum(first, second), np.maximum(first, second)
+    label = levels[lower] if is_ordered else np.where(first == second, levels[lower], MIXED)
+    label = np.where(levels[higher] == UNKNOWN, UNKNOWN, label).ravel()
+    labels = pd.Index([*levels, MIXED]).unique()
+    place = labels.get_indexer(label)
+    key = (lower * len(levels) + higher).ravel() if is_ordered else place
+    _, example, stratum = np.unique(key, return_index=True, return_inverse=True)
+    return labels.to_numpy(object), place[example], stratum.reshape(first.shape)
