@@ -68,15 +68,17 @@ def rates(peer: bool) -> dict:
     def ours() -> list:
         from veinaudit.comparisons.pairs import Direction, GroupRule
         from veinaudit.evaluation.counting.groupings import Grouping
-        from veinaudit.evaluation.counting.tallies import Meetings, Tally
+        from veinaudit.evaluation.counting.meetings import Meetings
+        from veinaudit.evaluation.counting.tallies import Tally
 
         by_probe = Grouping(
             "group", np.arange(4), group, GroupRule(False, Direction.ORDERED), np.arange(len(group))
         )
-        tally = Tally(by_probe, np.full((4, 1), 2.5))
         meetings = Meetings(len(group))
-        for pairs, _ in our_stream(tuple(chunk), len(group)):
-            tally.add(pairs, meetings.first(pairs))
+        tally = Tally(by_probe, np.full((3, 4, 1), 2.5), meetings)
+        for pairs, *_ in our_stream(tuple(chunk), len(group)):
+            tally.add(pairs, meetings.number(pairs))
+        tally.finish(meetings, slice(0))
         return np.ravel([tally.fmr().interval().value, tally.fnmr().interval().value]).tolist()
 
     seconds, result = best(theirs, 2) if peer else best(ours, 7)

@@ -34,8 +34,9 @@ def test_a_matrix_gives_the_folders_result(tmp_path):
     found, stored = both_ways(
         scores, tmp_path, samples=samples, subjects=people[["gender"]].reset_index(), max_ratio=2
     )
-    assert_same(found, stored)
-    assert stored.summary() == f"{found.summary()}\n\nReport: {tmp_path / 'report.html'}"
+    assert_same(found, stored, [NOT_WRITTEN])  # a finding points to those who make most errors
+    assert "Report" not in found.summary()
+    assert stored.summary().endswith(f"Report: {tmp_path / 'report.html'}")
 
 
 def test_bare_scores_give_the_folders_result(tmp_path):

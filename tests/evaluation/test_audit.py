@@ -95,7 +95,7 @@ def test_shuffles_without_pair_counts_resemble_exact_ones(planted, monkeypatch):
     assert control() == approx(exact, rel=0.35)
 
 
-def test_pairs_only_within_groups_are_tested_without_shuffling():
+def test_a_gap_is_found_where_pairs_are_only_within_groups():
     scores, samples, people = cohort(40)
     women = (people.gender[samples.subject] == "female").to_numpy()
     scores = np.where(women[:, None] == women, scores + 1.5 * women, np.nan)
@@ -104,7 +104,7 @@ def test_pairs_only_within_groups_are_tested_without_shuffling():
         operating_point="eer",
         metric="fmr",
     )
-    assert row.test.item() == "interval" and row.alarm.item() and row.ratio.item() > 5
+    assert row.alarm.item() and row.ratio.item() > 5
 
 
 def test_in_the_full_tables_unknown_has_rates_and_a_tiny_group_a_head_count():
@@ -221,9 +221,9 @@ def test_poor_images_in_one_group_are_traced_to_it_and_change_no_other_table():
     audit = evaluate({"mc": trials}, people[["age"]], AuditSettings())
     plain = audit_of(scores, samples, people[["age"]])
 
-    assert set(audit.tables) - set(plain.tables) == {"quality", "error_vs_discard", "doubtful_images"}
+    assert set(audit.tables) - set(plain.tables) == {"quality", "error_vs_discard", "doubtful_images", "adjusted"}
     assert all(table.equals(audit.tables[name]) for name, table in plain.tables.items())
-    turned, listed = (sentence for sentence in audit.findings if sentence not in plain.findings)
+    *_, turned, listed = (sentence for sentence in audit.findings if sentence not in plain.findings)
     assert turned.startswith("2 images were stored turned")
     assert listed.startswith("12 of the 240 evaluated images")
     assert "from 10% to 0%." in listed and "falls mostly on the group 'over 45' by age" in listed

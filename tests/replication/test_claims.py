@@ -134,16 +134,21 @@ def test_a_published_gap_needs_an_interval_that_holds_it_and_neither_its_half_no
 @pytest.mark.parametrize(
     ("others", "verdict"),
     [
-        ({"mc": (0.0, 0.1), "pc": (0.1, 0.19)}, YES),
-        ({"mc": (0.0, 0.1), "pc": (0.1, 0.21)}, OPEN),
-        ({"mc": (0.0, 0.1), "pc": (0.31, 0.4)}, NO),
-        ({"mc": (0.0, 0.1), "not the paper's": (0.31, 0.4)}, YES),
+        ({"mc": (-0.1, 0.01), "pc": (-0.1, 0.04)}, YES),
+        ({"mc": (-0.1, 0.01), "pc": (-0.1, 0.06)}, OPEN),
+        ({"mc": (-0.1, 0.01), "pc": (0.1, 0.04)}, NO),
+        ({"mc": (-0.1, 0.01), "not the paper's": (0.1, 0.01)}, YES),
         ({}, UNTESTED),
     ],
 )
-def test_lbp_is_least_accurate_if_its_interval_is_above_the_others(others, verdict):
-    rows = [method("lbp", eer=(0.2, 0.3)), *(method(name, eer) for name, eer in others.items())]
-    assert claims(performance=rows)["Table 1", "LBP is the least accurate method"].verdict == verdict
+def test_lbp_is_least_accurate_if_paired_tests_show_it_although_intervals_overlap(others, verdict):
+    rows = {"performance": [method(name) for name in ["lbp", *others]]}
+    if others:
+        rows["ranking"] = [
+            {"method": name, "baseline": "lbp", "measure": "eer", "difference": difference, "p_adjusted": p}
+            for name, (difference, p) in others.items()
+        ]
+    assert claims(**rows)["Table 1", "LBP is the least accurate method"].verdict == verdict
 
 
 @pytest.mark.parametrize(

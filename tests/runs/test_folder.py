@@ -101,7 +101,7 @@ def test_stored_runs_keep_opening(folder, tmp_path):
     pd.testing.assert_frame_equal(stored.performance[columns], again.performance[columns])
     # Format 1 published its small groups, which are now only in the full tables.
     full = tmp_path / "private/full_tables/groups.csv"
-    groups = again.groups if stored.groups.shape == again.groups.shape else pd.read_csv(full)
+    groups = again.groups if len(stored.groups) == len(again.groups) else pd.read_csv(full)
     counts = ["errors", "trials"]
     pd.testing.assert_frame_equal(stored.groups[counts].astype(float), groups[counts].astype(float))
     # An audit in place writes today's format beside the old matrices.

@@ -11,8 +11,14 @@ MAX_ROWS = 300
 VALUE_DIGITS = 3
 LIMIT_DIGITS = 2
 THRESHOLD_DIGITS = 6  # a reader may copy a threshold into a matcher
-CODE_COLUMNS = ("metric", "criterion", "basis", "index")  # these hold our own identifiers, not users' text
-ACRONYMS = ("fmr", "fnmr", "ppv", "npv", "fpir", "fnir", "garbe")
+CODE_COLUMNS = (
+    "metric",
+    "criterion",
+    "basis",
+    "index",
+    "measure",
+)  # these hold our own identifiers, not users' text
+ACRONYMS = ("eer", "hter", "fmr", "fnmr", "ppv", "npv", "fpir", "fnir", "garbe")
 
 
 class Cell(NamedTuple):
@@ -82,7 +88,9 @@ def _intervals(table: pd.DataFrame, name: str, is_rate: bool) -> list[str]:
     """The limits of `eer` are `eer_low` and `eer_high`. Those of a table's main value have no prefix."""
     if f"{name}_low" in table:
         prefix = f"{name}_"
-    elif name in ("value", "ratio") and "low" in table:
+    elif name == "near_miss_ratio":
+        prefix = "near_miss_"
+    elif name in ("value", "ratio", "difference") and "low" in table:
         prefix = ""
     else:
         return [""] * len(table)

@@ -16,6 +16,7 @@ ROW |= {"by_ratio": "fails", "cause_relative": "head count", "relative": 0.456, 
 ROW |= {"shuffled_relative": 0.3, "shuffled_relative_low": 0.23, "shuffled_relative_high": np.inf}
 ACCEPTANCE = KEY | {"metric": "acceptance", "mainly": "head count"}
 CRITERION = KEY | {"basis": "observed", "criterion": "equalised_odds", "by_ratio": "fails"}
+CRITERION |= {"verdict": "inconclusive"}
 DIFFERENCES = (
     "As differences (under 0.01), the three fairness criteria (equalised odds, statistical parity, "
     "predictive parity)"
@@ -69,7 +70,13 @@ def test_conclusions_at_the_main_point():
 
 def findings(*rows):
     tables = {"impossibility": table(ROW, rows), "gaps": table(ACCEPTANCE, rows)}
-    return list(conflict_findings(tables, SETTINGS.main_point))
+    return list(conflict_findings(tables | {"criteria": table(CRITERION, rows)}, SETTINGS.main_point))
+
+
+def test_what_is_shown_at_the_operating_point_is_said_whatever_the_best_threshold_gives():
+    sentence = "At fmr=0.001 itself, equalised odds is shown to fail by age."
+    assert sentence in findings({"verdict": "fails"}, {"attribute": "gender"})
+    assert sentence not in findings({"verdict": "fails", "criterion": "predictive_parity"})
 
 
 def test_the_findings_answer_on_each_scale_and_leave_out_intersections():

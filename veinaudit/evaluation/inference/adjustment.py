@@ -44,8 +44,8 @@ def _standardised(group: Stratified, shared: np.ndarray, weights: np.ndarray, po
     total = group.total.of(shared)
     own = group.by_person.of(np.s_[:, shared])
     people = np.count_nonzero(own.trials.sum(axis=1))
-    p = (weights * total.rate).sum(axis=0)
-    pooled_p = (weights * pooled.rate).sum(axis=0)
+    p = (pooled.trials * total.rate).sum(axis=0) / pooled.trials.sum()  # the weights' sum may round off 1
+    pooled_p = pooled.errors.sum(axis=0) / pooled.trials.sum()
     # A thin stratum's own rate would fit its few people exactly, so they are held against both groups'.
     expected = pooled.rate * np.nan_to_num(p / pooled_p)
     leverage = own.trials / pooled.trials

@@ -76,7 +76,17 @@ def conflict_findings(tables: dict[str, pd.DataFrame], point: OperatingPoint) ->
     )
     band = _gap(table.limit_relative.iloc[0], "relative")
     yield f"As ratios (within {band}), the three criteria {_answers(table, 'relative')}"
+    yield from _shown_to_fail(select(tables["criteria"], attribute=list(table.attribute)), point)
     yield from _acceptance(tables["gaps"], select(table, by_ratio="fails", equal_base_rates=False), point)
+
+
+def _shown_to_fail(criteria: pd.DataFrame, point: OperatingPoint) -> Iterator[str]:
+    """The best of all thresholds may be one that nobody would use, and says nothing of the one in use."""
+    odds = select(
+        criteria, operating_point=point, basis="observed", criterion="equalised_odds", verdict="fails"
+    )
+    if len(odds):
+        yield f"At {point} itself, equalised odds is shown to fail by {listing(odds.attribute)}."
 
 
 def _answers(table: pd.DataFrame, scale: str) -> str:

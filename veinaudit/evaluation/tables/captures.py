@@ -1,6 +1,7 @@
 """The images' quality, and what poor and doubtful images do to the error rates."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -54,6 +55,8 @@ def error_vs_discard(measured: Measured) -> Iterator[Rows]:
         discarded = [counts.discarded[own].mean(axis=0) for own in _images(grouping)]
         rates = [_fnmr_by_cut(counts.rejected[people], counts.left[people]) for people in grouping.members]
         fnmr = grouping.publishable(Rate.stack(rates))
+        whole = grouped.at_points.fnmr[:, [measured.settings.main_place]]
+        fnmr = replace(fnmr, borrowed=whole.borrowed * (fnmr.trials / whole.trials))
         columns = {"discarded": discarded, "genuine": fnmr.trials, "false_non_matches": fnmr.errors}
         yield rows(
             **_main_point_columns(measured, counts.threshold),

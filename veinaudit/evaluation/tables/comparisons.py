@@ -126,16 +126,16 @@ def _influence(measured: Measured, measure: Measure) -> Influence:
     fmr, fnmr = np.array([each.all_errors[column] for each in counts]) / trials
 
     by_person = np.zeros(len(measured.trials.subjects))
+    takes_part = np.zeros(len(by_person), bool)
     for weight, each in zip(weights, counts, strict=True):
+        takes_part[overall.grouping.members[0]] |= (each.trials > 0) & (weight != 0)
         by_person[overall.grouping.members[0]] += weight * residuals(each)[:, column]
     meetings = by_meeting = np.empty(0)
     if met := tally.met:
         meetings = met.people[:, 0].astype(int) * len(by_person) + met.people[:, 1]
         by_meeting = weights[0] * (met.errors[:, column] - fmr * met.trials) / trials[0]
     value = {"fmr": fmr, "fnmr": fnmr}.get(measure.rate, (fmr + fnmr) / 2)
-    return Influence(
-        value, by_person, measured.trials.takes_part, meetings, by_meeting, weights / trials, slope_errors
-    )
+    return Influence(value, by_person, takes_part, meetings, by_meeting, weights / trials, slope_errors)
 
 
 def _gaps(method: Measured, baseline: Measured, contrasts: Contrasts) -> Iterator[Rows]:

@@ -146,9 +146,6 @@ def group_pairs(measured: Measured) -> Iterator[Rows]:
         points, layout = columns[grouped.thresholds.points], grouped.thresholds
         looser = np.where((first == second)[:, None], columns[layout.looser][points], columns[layout.near])
         fmr = tallied[:, points].borrowing(tallied[np.arange(len(pairs))[:, None], looser])
-        counts = rate_columns(fmr)
-        for name in ("errors", "trials"):  # here each pair counts once, under either rule
-            counts[name] = counts[name] / grouping.rule.turns
         yield rows(
             method=measured.method,
             **point_columns(measured),
@@ -156,5 +153,5 @@ def group_pairs(measured: Measured) -> Iterator[Rows]:
             group=grouping.labels[first, None],
             versus=grouping.labels[second, None],
             metric="fmr",
-            **counts,
+            **rate_columns(fmr),
         )

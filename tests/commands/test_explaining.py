@@ -1,0 +1,107 @@
+"""What lies behind a gap, and which method is better, from lists as users give them."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import veinaudit
+
+FIXED = {"threshold": 0.5, "operating_points": ["threshold=0.5"], "quiet": True}
+
+
+def simpsons_list(people=80, dark_share=(0.8, 0.2)):
+    """Half of the genuine pairs in the dark fail, and a tenth of the others. Women's are mostly in the dark."""
+    rows = []
+    for person in range(people):
+        dark = round(50 * dark_share[person % 2])
+        for trial in range(50):
+            fails = trial % 2 == 0 if trial < dark else trial % 10 == 0
+            rows.append((person, person, "dark" if trial < dark else "lit", 0.1 if fails else 0.9))
+        rows += [(person, (person + step) % people, "lit", 0.6 if step == 2 else 0.2) for step in (2, 4, 6)]
+    table = pd.DataFrame(rows, columns=["reference_subject", "probe_subject", "light", "score"])
+    subjects = pd.DataFrame({"subject": range(people), "gender": ["female", "male"] * (people // 2)})
+    return table.sample(frac=1, random_state=0), subjects
+
+
+def test_a_gap_that_a_pairs_column_causes_goes_once_adjusted():
+    scores, subjects = simpsons_list()
+    scores.iloc[0, 3] = np.nan  # which must not shift the others' columns
+    result = veinaudit.audit(scores, subjects=subjects, adjust_for=["Light"], **FIXED)
+    [row] = result.tables["adjusted"].query("metric == 'fnmr'").itertuples()
+    assert (row.group, row.versus, row.adjusted_for) == ("female", "male", "light")
+    assert row.crude_ratio == pytest.approx((0.8 * 0.5 + 0.2 * 0.1) / (0.2 * 0.5 + 0.8 * 0.1), rel=0.005)
+    assert row.ratio == pytest.approx(1, rel=0.005)
+    assert row.low < 1 < row.high < row.crude_ratio
+    rates = result.tables["strata"].query("metric == 'fnmr'").set_index(["group", "stratum"]).value
+    expected = {
+        (group, light): rate for group in ("female", "male") for light, rate in (("dark", 0.5), ("lit", 0.1))
+    }
+    assert rates.to_dict() == pytest.approx(expected, abs=0.003)
+    assert "explains it and does not excuse it" in " ".join(result.findings)
+
+
+def test_a_gap_that_the_column_does_not_cause_stays():
+    scores, subjects = simpsons_list()
+    scores["light"] = np.random.default_rng(0).normal(size=len(scores)).round(4)
+    result = veinaudit.audit(scores, subjects=subjects, adjust_for="light", **FIXED)
+    [row] = result.tables["adjusted"].query("metric == 'fnmr'").itertuples()
+    assert row.alarm
+    assert row.ratio == pytest.approx(0.42 / 0.18, rel=0.05)
+    assert "light does not explain all of the gap" in " ".join(result.findings)
+
+
+def test_strata_of_fewer_than_three_people_stay_private(tmp_path, no_report):
+    scores, subjects = simpsons_list()
+    scores.loc[scores.reference_subject == 7, "light"] = "strobe"
+    result = veinaudit.audit(scores, tmp_path, subjects=subjects, adjust_for="light", **FIXED)
+    assert "strata" not in result.tables
+    assert "adjusted" in result.tables
+    assert "strobe" in set(pd.read_csv(tmp_path / "private/all_strata.csv").stratum)
+    assert any("private/all_strata.csv" in note for note in result.notes)
+
+
+def test_strata_that_differ_by_one_person_are_not_published_together():
+    """The sites differ from the genders by six people, but in the dark by one."""
+    scores, subjects = simpsons_list()
+    subjects["site"] = np.where(subjects.gender == "male", "north", "south")
+    subjects.loc[[0, 2, 4, 1, 3, 5], "site"] = ["north"] * 3 + ["south"] * 3
+    scores.loc[scores.reference_subject.isin([2, 4, 1, 3, 5]), "light"] = "lit"
+    result = veinaudit.audit(scores, subjects=subjects, adjust_for="light", **FIXED)
+    assert set(result.groups.attribute) == {"overall", "gender", "site"}
+    assert set(result.tables["strata"].attribute) == {"gender"}
+
+
+def test_a_column_or_a_baseline_that_is_not_there_is_refused_before_any_work(cohort, tmp_path, counted):
+    work, options = counted
+    with pytest.raises(
+        veinaudit.InputError, match=r"no column 'weight' to adjust for.*age.*session.*quality"
+    ):
+        veinaudit.run(cohort, tmp_path, adjust_for="weight", **options)
+    with pytest.raises(veinaudit.InputError, match="baseline 'mc' is not among the methods: dot"):
+        veinaudit.run(cohort, tmp_path, baseline="mc", **options)
+    assert work["images"] == 0
+
+
+def test_methods_are_ranked_only_where_a_paired_test_shows_it():
+    scores, subjects = simpsons_list()
+    genuine = scores.reference_subject == scores.probe_subject
+    scores["twin"] = scores.score + 0.01
+    scores["worse"] = scores.score.mask(genuine & (np.arange(len(scores)) % 20 == 0), 0.1)
+    methods = {"score": ["score", "twin", "worse"], "baseline": "twin"}
+    result = veinaudit.audit(scores, subjects=subjects, **methods, **FIXED)
+    rows = result.tables["comparisons"].query("measure == 'fnmr_at_threshold_0.5'").set_index("method")
+    assert set(rows.baseline) == {"twin"}
+    assert rows.difference["worse"] == pytest.approx((scores.worse != scores.score).sum() / genuine.sum())
+    assert (rows.p_adjusted < 0.05).to_dict() == {"score": False, "worse": True}
+    assert "score and twin are shown to be more accurate than worse. No other" in result.findings[0]
+
+
+def test_the_findings_on_real_speakers(real_data):
+    folder = real_data / "voice-scores"
+    layout = {"reference": "ref_file", "probe": "com_file", "score": "sc", "label": "lab", "subject_part": 1}
+    result = veinaudit.audit(folder / "scores.csv.gz", subjects=folder / "speakers.csv", quiet=True, **layout)
+    text = " ".join(result.findings)
+    assert "'female' is wrongly accepted in 0.142% of its impostor pairs and 'male' in 0.0703%" in text
+    assert "at fmr=0.01, 'India' is wrongly accepted" in text
+    assert "1 pair of people makes 26 of the 50 false matches of 'India'" in text
+    assert "id1" not in text + " ".join(table.to_csv() for table in result.tables.values())
