@@ -7,8 +7,10 @@ tables of docs/coverage.md. The numbers of runs are fixed here, and no setting g
 import argparse
 import zlib
 from collections.abc import Iterator
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -89,17 +91,28 @@ def judged(measure: str, case: str, low: float, high: float, truth: float) -> It
         yield f"{measure} width", case, np.float64(high) / (low if "ratio" in measure else truth)
 
 
+def marks(source: Population, draw: Draw, labels: pd.DataFrame) -> dict[str, str]:
+    """For each group, whether it lacks the population's rare kind of person."""
+    members = labels.groupby("group").indices | {"all": np.arange(len(labels))}
+    return {
+        group: NONE_RARE if source.rare_impostor and not draw.rare[own].any() else ""
+        for group, own in members.items()
+    }
+
+
+def accuracy_run(source: Population, people: int, rng: np.random.Generator) -> Iterator[Outcome]:
+    draw, labels = source.draw(people, rng), groups_of(people)
+    [overall] = performance.performance(measured(trials_of(draw, draw.scores[0]), labels[[]], POINTS))
+    for name, label in MEASURES.items():
+        limits = (overall[f"{name}_low"].item(), overall[f"{name}_high"].item())
+        yield from judged(label + marks(source, draw, labels)["all"], name, *limits, source.measure(name))
+
+
 def groups_run(source: Population, people: int, rng: np.random.Generator) -> Iterator[Outcome]:
     """A fair system, and the same with one group's FNMR doubled."""
     draw, labels = source.draw(people, rng), groups_of(people)
-    members = labels.groupby("group").indices | {"all": np.arange(people)}
-    is_blind = {group: source.rare_impostor and not draw.rare[own].any() for group, own in members.items()}
-    mark = {group: NONE_RARE if blind else "" for group, blind in is_blind.items()}
+    mark = marks(source, draw, labels)
     fair = measured(trials_of(draw, draw.scores[0]), labels, POINTS)
-    [overall] = performance.performance(fair)
-    for name, label in MEASURES.items():
-        limits = (overall[f"{name}_low"].item(), overall[f"{name}_high"].item())
-        yield from judged(label + mark["all"], name, *limits, source.measure(name))
     for row in assemble(performance.groups(fair)).itertuples():
         truth = getattr(source, row.metric)(row.threshold)
         case = f"{row.operating_point} {row.group}"
@@ -197,7 +210,16 @@ PLANS = [  # the population, then the rate, the ratio and the share of impostor 
     ("independent pairs", ("fmr", 1.5, 1)),
     ("mild person effects", ("fmr", 2, 1)),
 ]
-STUDIES = {"groups": groups_run, "paired": paired_run, "adjusted": adjusted_run, "plan": plan_run}
+STUDIES = {
+    "accuracy": accuracy_run,
+    "groups": groups_run,
+    "paired": paired_run,
+    "adjusted": adjusted_run,
+    "plan": plan_run,
+}
+
+
+SHUFFLED = ("groups", "plan")  # shuffles have no part in what the other studies judge
 
 
 def settings_of(study: str, names: list[str]) -> list[tuple]:
@@ -214,11 +236,13 @@ def simulate(study: str, name: str, size: object, options: argparse.Namespace) -
     rng = np.random.default_rng([options.seed, zlib.crc32(repr((study, name, size)).encode())])
     outcomes = []
     runs = LONG_RUNS if study == "plan" or size >= max(PEOPLE) else RUNS
-    for _ in range(options.runs or runs):
-        try:
-            outcomes += STUDIES[study](source, size, rng)
-        except InputError:  # a draw without an impostor pair
-            continue
+    with ExitStack() as stack:
+        if study not in SHUFFLED:  # which halves the time
+            stack.enter_context(patch("veinaudit.evaluation.counting.people.MAX_PAIRED", 0))
+            stack.enter_context(patch("veinaudit.evaluation.tables.contrasts.DEALT_PEOPLE", 0))
+        for _ in range(options.runs or runs):
+            with suppress(InputError):  # a draw without an impostor pair
+                outcomes += STUDIES[study](source, size, rng)
     table = pd.DataFrame(outcomes, columns=["measure", "case", "value"]).astype({"value": float})
     found = table.groupby(["measure", "case"])["value"].agg(["mean", "median", "size"]).reset_index()
     found["value"] = found["median"].where(found["measure"].str.contains("width|people"), found["mean"])

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator
 import numpy as np
 import pandas as pd
 
-QUANTITIES = ["FMR", "FNMR", "FMR ratio", "FNMR ratio", "EER", "FNMR at a target"]
 FEWEST_RUNS = 100  # of a case that is judged alone
 TYPICAL_SIZE = {"face-scores": "2000", "volunteers-64": "60", "demo": "60"}  # otherwise 120 people
 
@@ -30,13 +29,14 @@ def of(results: pd.DataFrame, ending: str) -> pd.DataFrame:
     return chosen.assign(measure=chosen["measure"].str.removesuffix(ending).str.strip())
 
 
-def groups(results: pd.DataFrame) -> Iterator[str]:
+def intervals(results: pd.DataFrame) -> Iterator[str]:
     covered = of(results, "covered")
+    is_blind = covered["measure"].str.contains("no rare person")
+    covered, blind = covered[~is_blind], covered[is_blind]
     yield "Coverage, worst case:"
-    yield markdown(by(covered[covered["size"] >= FEWEST_RUNS], "measure", "min").reindex(columns=QUANTITIES))
+    yield markdown(by(covered[covered["size"] >= FEWEST_RUNS], "measure", "min"))
     yield "Coverage, all cases together:"
-    yield markdown(by(covered, "measure").reindex(columns=QUANTITIES))
-    blind = covered[~covered["measure"].isin(QUANTITIES)]
+    yield markdown(by(covered, "measure"))
     if len(blind):
         yield "Coverage with no rare person in the group, worst case:"
         yield markdown(by(blind[blind["size"] >= FEWEST_RUNS // 2], "measure", "min"))
@@ -44,7 +44,11 @@ def groups(results: pd.DataFrame) -> Iterator[str]:
     widths = widths[widths["people"] == widths["population"].map(TYPICAL_SIZE).fillna("120")]
     widths = widths[widths["case"].isin(["fmr=0.01 worse", "fmr=0.01 fair", "eer", "fnmr_at_fmr_0.01"])]
     yield "Width:"
-    yield markdown(by(widths, "measure", "median").reindex(columns=QUANTITIES), "{:.3g}".format)
+    yield markdown(by(widths, "measure", "median"), "{:.3g}".format)
+
+
+def groups(results: pd.DataFrame) -> Iterator[str]:
+    yield from intervals(results)
     yield "False alarms:"
     yield markdown(by(of(results, "false alarms"), "people"))
     for case, rows in of(results, "power").groupby("case"):
@@ -64,4 +68,10 @@ def plan(results: pd.DataFrame) -> Iterator[str]:
     yield results.pivot(index=["population", "people"], columns="measure", values="value").to_string()
 
 
-SUMMARIES = {"groups": groups, "paired": paired_or_adjusted, "adjusted": paired_or_adjusted, "plan": plan}
+SUMMARIES = {
+    "accuracy": intervals,
+    "groups": groups,
+    "paired": paired_or_adjusted,
+    "adjusted": paired_or_adjusted,
+    "plan": plan,
+}

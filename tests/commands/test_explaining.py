@@ -1,5 +1,7 @@
 """What lies behind a gap, and which method is better, from lists as users give them."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -10,7 +12,7 @@ FIXED = {"threshold": 0.5, "operating_points": ["threshold=0.5"], "quiet": True}
 
 
 def simpsons_list(people=80, dark_share=(0.8, 0.2)):
-    """Half of the genuine pairs in the dark fail, and a tenth of the others. Women's are mostly in the dark."""
+    """Half of the genuine pairs fail in the dark, and a tenth otherwise. Women's are mostly in the dark."""
     rows = []
     for person in range(people):
         dark = round(50 * dark_share[person % 2])
@@ -58,6 +60,24 @@ def test_strata_of_fewer_than_three_people_stay_private(tmp_path, no_report):
     assert "adjusted" in result.tables
     assert "strobe" in set(pd.read_csv(tmp_path / "private/all_strata.csv").stratum)
     assert any("private/all_strata.csv" in note for note in result.notes)
+
+
+def test_thin_ranges_are_joined_for_the_public(tmp_path, no_report):
+    """Of the men, only one has pairs in the top half of the light."""
+    scores, subjects = simpsons_list()
+    is_dim = (scores.reference_subject % 2 == 1) & (scores.reference_subject != 1)
+    scores["light"] = np.random.default_rng(0).random(len(scores)).round(4) * np.where(is_dim, 0.5, 1)
+    result = veinaudit.audit(scores, tmp_path, subjects=subjects, adjust_for="light", **FIXED)
+    public = result.tables["strata"].query("metric == 'fnmr'")
+    assert pd.read_csv(tmp_path / "private/all_strata.csv").subjects.min() == 1
+    assert public.subjects.min() >= 3
+    genuine = scores[scores.reference_subject == scores.probe_subject]
+    for row in public.itertuples():
+        ends = re.fullmatch(r"(?:over ([\d.]+))? ?(?:(?:up )?to ([\d.]+))?", row.stratum).groups()
+        own = genuine.reference_subject % 2 == (row.group == "male")
+        own &= genuine.light.between(float(ends[0] or -1), float(ends[1] or 2), "right")
+        assert (row.trials, row.errors) == (own.sum(), (genuine.score[own] < 0.5).sum())
+    assert public.trials.sum() == len(genuine)
 
 
 def test_strata_that_differ_by_one_person_are_not_published_together():

@@ -146,21 +146,18 @@ def evaluate(
         )
     genuine = full["groups"].query("metric == 'fnmr'")
     public, published = pool_cohort(cohort, published, thin=set(genuine.attribute[genuine.trials.isna()]))
-    tables, by_stratum = full, private.get("all_strata")
+    tables = full
     notes = list(public.notes)
     if public is not cohort:
-        tables, pooled_private, _, methods = _tabulate(trials, public, person, strata, settings, jobs)
-        by_stratum = pooled_private.get("all_strata")
+        tables, _, _, methods = _tabulate(trials, public, person, strata, settings, jobs)
         notes.append(FULL_TABLES)
-    if by_stratum is not None:
-        shown, published = public_strata(by_stratum, methods, published)
-        if len(shown):
-            tables["strata"] = shown
-        if len(shown) < len(by_stratum) and settings.adjust_for:
-            notes.append(SOME_STRATA)
-    rest_on = [members.sum() for members in populations] + [
-        each.overall.tally.same_person_match_rate().people.max() for each in methods
-    ]
+    by_stratum, published = public_strata(methods, published)
+    if by_stratum:
+        tables["strata"] = assemble(by_stratum)
+    if settings.adjust_for and len(tables.get("strata", ())) < len(private.get("all_strata", ())):
+        notes.append(SOME_STRATA)
+    rest_on = [members.sum() for members in populations]
+    rest_on += [each.overall.tally.same_person_match_rate().people.max() for each in methods]
     if first.has_people and any(0 < size < MIN_PEOPLE for size in rest_on):
         notes.append(TOO_FEW)
 

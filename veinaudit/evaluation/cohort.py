@@ -1,6 +1,7 @@
 """Who is in the data: the audited attributes, and each person's group in them."""
 
 import re
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -179,10 +180,14 @@ def _ranges(values: pd.Series, cuts: tuple[float, ...]) -> tuple[pd.Series, list
     if unreadable.any():
         cell = values[unreadable].iloc[0]
         raise InputError(f"{values.name!r} is cut into ranges, but {cell!r} is no plain number.")
-    # No label starts with a sign or looks like a date, which spreadsheets would rewrite.
-    between = [f"over {low:g} to {high:g}" for low, high in pairwise(cuts)]
-    order = [f"up to {cuts[0]:g}", *between, f"over {cuts[-1]:g}"]
+    order = range_labels(cuts)
     return pd.cut(pd.Series(numbers, values.index), [-np.inf, *cuts, np.inf], labels=order), order
+
+
+def range_labels(cuts: Sequence[float]) -> list[str]:
+    """No label starts with a sign or looks like a date, which spreadsheets would rewrite."""
+    between = [f"over {low:.12g} to {high:.12g}" for low, high in pairwise(cuts)]
+    return [f"up to {cuts[0]:.12g}", *between, f"over {cuts[-1]:.12g}"]
 
 
 def _merge_regions(regions: pd.Series, region_groups: dict[str, tuple[str, ...]]) -> pd.Series:

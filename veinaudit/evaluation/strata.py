@@ -10,11 +10,11 @@ from veinaudit.config.audit import AuditSettings
 from veinaudit.datasets.attributes import are_paths
 from veinaudit.datasets.headers import column_name
 from veinaudit.errors import InputError
-from veinaudit.evaluation.cohort import UNKNOWN, as_numbers, groups_of_values, spellings
+from veinaudit.evaluation.cohort import UNKNOWN, as_numbers, groups_of_values, range_labels, spellings
 
 QUALITY = "quality"  # runs on images adjust for it unasked
 MEASURES = (QUALITY, "sharpness", "contrast", "saturation")
-MIXED = "mixed"  # the stratum of a pair whose samples differ in a category
+MIXED = "samples differ"  # the stratum of a pair whose samples differ in a category
 MAX_CATEGORIES = 50
 # A gap that is left within the ranges of a number must shrink faster than the noise does. So their count is
 # the cube root of the number of values, within these limits.
@@ -28,7 +28,19 @@ class Strata(NamedTuple):
     reported: np.ndarray  # for each stratum, the label that it is reported under
     level: np.ndarray  # of each sample; or of each listed pair, if there is no `of_levels`
     of_levels: np.ndarray | None  # [level, level]: the stratum of a pair with these two samples
-    of_people: pd.Series | None = None  # each person's level, if the column is theirs
+    cuts: tuple[float, ...]  # between the first labels, if those are ranges
+    of_people: np.ndarray | None = None  # each person's label, if the column is theirs
+
+    def coarser(self, label: int) -> "Strata | None":
+        """With that range reported together with a neighbour. None if it is no range, or one of two."""
+        if len(self.cuts) < 2 or label > len(self.cuts):
+            return None
+        gone = max(label - 1, 0)
+        cuts = self.cuts[:gone] + self.cuts[gone + 1 :]
+        labels = np.array([*range_labels(cuts), *self.labels[len(self.cuts) + 1 :]], object)
+        of_people = None if self.of_people is None else self.of_people - (self.of_people > gone)
+        reported = self.reported - (self.reported > gone)
+        return self._replace(labels=labels, reported=reported, cuts=cuts, of_people=of_people)
 
 
 def find_strata(trials: Trials, people: pd.DataFrame, settings: AuditSettings) -> list[Strata]:
@@ -42,17 +54,17 @@ def find_strata(trials: Trials, people: pd.DataFrame, settings: AuditSettings) -
         table, column = _find_column(name, people, of_samples, trials.pair_columns)
         values = table[column].reset_index(drop=True)
         taking_part = trials.person != ABSENT if table is of_samples else np.ones(len(values), bool)
-        levels, is_ordered = _levels(values[taking_part], _cuts(settings, column))
+        levels, cuts = _levels(values[taking_part], _cuts(settings, column))
         level = levels.cat.codes.reindex(values.index, fill_value=0).to_numpy()
         labels = levels.cat.categories.to_numpy(object)
         if table is trials.pair_columns:
-            found[column] = Strata(column, labels, np.arange(len(labels)), level, None)
+            found[column] = Strata(column, labels, np.arange(len(labels)), level, None, cuts)
             continue
-        labels, reported, of_levels = _of_two_samples(labels, is_ordered)
+        labels, reported, of_levels = _of_two_samples(labels, is_ordered=bool(cuts))
         if table is people:
-            found[column] = Strata(column, labels, reported, level[trials.person], of_levels, levels)
+            found[column] = Strata(column, labels, reported, level[trials.person], of_levels, cuts, level)
         else:
-            found[column] = Strata(column, labels, reported, level, of_levels)
+            found[column] = Strata(column, labels, reported, level, of_levels, cuts)
     return list(found.values())
 
 
@@ -89,8 +101,8 @@ def _find_column(name: str, *tables: pd.DataFrame) -> tuple[pd.DataFrame, str]:
     )
 
 
-def _levels(values: pd.Series, cuts: tuple[float, ...] | None) -> tuple[pd.Series, bool]:
-    """Categories, and whether they are ranges of a number."""
+def _levels(values: pd.Series, cuts: tuple[float, ...] | None) -> tuple[pd.Series, tuple[float, ...]]:
+    """Categories, and if they are ranges of a number, the cuts between those that occur."""
     values = values.mask(values == "")
     numbers, unreadable = as_numbers(values)
     if cuts is None and not unreadable.any() and values.nunique() > max(RANGES):
@@ -100,7 +112,10 @@ def _levels(values: pd.Series, cuts: tuple[float, ...] | None) -> tuple[pd.Serie
         raise InputError(
             f"Cannot adjust for {values.name!r}: it needs numbers, or up to {MAX_CATEGORIES} categories."
         )
-    return levels, cuts is not None
+    if not cuts:
+        return levels, ()
+    occurring = np.isin(range_labels(cuts), levels.cat.categories)
+    return levels, tuple(np.array([*cuts, np.inf])[occurring][:-1])
 
 
 def _even_cuts(numbers: np.ndarray) -> tuple[float, ...] | None:

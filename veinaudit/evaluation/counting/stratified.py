@@ -1,6 +1,7 @@
 """Each group's errors at the operating points, by person and stratum."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
@@ -39,10 +40,11 @@ class StratumCounts:
         place = [each.attribute for each in self.groupings].index(grouping.attribute)
         return self._errors(self._by_member[place], metric), self._errors(self._by_group[place], metric)
 
-    def as_reported(self, counts: Counts) -> Counts:
-        """With the strata that share a label added up."""
-        is_under = np.arange(len(self.strata.labels))[:, None] == self.strata.reported
-        return counts.map(lambda part: is_under.astype(float) @ part)
+    def as_reported(self, grouping: Grouping, metric: str, strata: Strata) -> tuple[Counts, Counts]:
+        """The same, with the strata that share a label added up. `strata` may have fewer labels."""
+        is_under = (np.arange(len(strata.labels))[:, None] == strata.reported).astype(float)
+        by_member, by_group = (each.map(partial(np.matmul, is_under)) for each in self.of(grouping, metric))
+        return by_member, by_group
 
     def _errors(self, cells: np.ndarray, metric: str) -> Counts:
         histograms = cells[IMPOSTOR if metric == "fmr" else GENUINE]

@@ -113,7 +113,7 @@ class Tally:
         counts = self._within(first) if first == second else self._across(first, second)
         sums = None if self.met is None else _named(self._sums[min(first, second), max(first, second)])
         turns = self.grouping.rule.turns  # here each pair counts once, under either rule
-        counts = Clustered(*(part / turns for part in counts[:-1]), counts.people)
+        counts = Clustered._make([*(part / turns for part in counts[:-1]), counts.people])
         if sums is not None:
             sums = PairSums(sums.meetings, *(part / turns**2 for part in sums[1:]))
         return pair_jackknife(counts, sums)

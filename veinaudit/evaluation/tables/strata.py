@@ -5,14 +5,16 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pandas as pd
 
-from veinaudit.datasets.people import MIN_PEOPLE
+from veinaudit.comparisons.trials import ABSENT
 from veinaudit.evaluation.counting.groupings import Grouping
 from veinaudit.evaluation.counting.measure import Measured
 from veinaudit.evaluation.counting.stratified import StratumCounts
 from veinaudit.evaluation.inference.adjustment import Stratified, stratum_rate
 from veinaudit.evaluation.inference.disclosure import exposed
+from veinaudit.evaluation.inference.intervals import allow_undefined
 from veinaudit.evaluation.inference.rates import Rate
 from veinaudit.evaluation.pooling import Published
+from veinaudit.evaluation.strata import Strata
 from veinaudit.evaluation.tables.contrasts import METRICS
 from veinaudit.evaluation.tables.rows import Rows, point_columns, rate_columns, rows
 
@@ -21,74 +23,84 @@ def all_strata(measured: Measured) -> Iterator[Rows]:
     """Private, as a group's rows may be subtracted down to one person's."""
     for counts in measured.stratum_counts:
         for grouping in counts.groupings:
-            for metric, crude in measured.by(grouping.attribute).at_points.by_metric().items():
-                by_member, by_group = map(counts.as_reported, counts.of(grouping, metric))
-                group, stratum = np.nonzero(by_group.trials[..., 0])
-                if not len(group):
+            yield from _rates(measured, counts, grouping, counts.strata)
+
+
+def _rates(measured: Measured, counts: StratumCounts, grouping: Grouping, strata: Strata) -> Iterator[Rows]:
+    for metric, crude in measured.by(grouping.attribute).at_points.by_metric().items():
+        by_member, by_group = counts.as_reported(grouping, metric, strata)
+        group, stratum = np.nonzero(by_group.trials[..., 0])
+        if not len(group):
+            continue
+        cells = [
+            Stratified(by_member.of((grouping.members[one], within)), by_group.of((one, within)))
+            for one, within in zip(group, stratum, strict=True)
+        ]
+        rate = Rate.stack([stratum_rate(cell) for cell in cells])
+        yield rows(
+            method=measured.method,
+            **point_columns(measured),
+            attribute=grouping.attribute,
+            group=grouping.labels[group, None],
+            adjusted_for=strata.column,
+            stratum=strata.labels[stratum, None],
+            metric=metric,
+            subjects=rate.people,
+            **rate_columns(rate.withheld(np.isnan(crude.value[group]))),
+        )
+
+
+@allow_undefined
+def public_strata(methods: Sequence[Measured], published: Published) -> tuple[list[Rows], Published]:
+    """The rows that expose nobody, and all that is then published.
+
+    Ranges are joined as far as an attribute needs, and stay joined for the later ones. If that is not enough,
+    the attribute is left out.
+    """
+    parts: list[Rows] = []
+    for measured in methods:
+        for counts in measured.stratum_counts:
+            shown: list[Grouping] = []
+            strata = counts.strata
+            for grouping in counts.groupings:
+                safe = _coarse_enough(counts, [*shown, grouping], strata)
+                if safe is None:
                     continue
-                cells = [
-                    Stratified(by_member.of((grouping.members[one], within)), by_group.of((one, within)))
-                    for one, within in zip(group, stratum, strict=True)
-                ]
-                rate = Rate.stack([stratum_rate(cell) for cell in cells])
-                yield rows(
-                    method=measured.method,
-                    **point_columns(measured),
-                    attribute=grouping.attribute,
-                    group=grouping.labels[group, None],
-                    adjusted_for=counts.strata.column,
-                    stratum=counts.strata.labels[stratum, None],
-                    metric=metric,
-                    subjects=rate.people,
-                    **rate_columns(rate.withheld(np.isnan(crude.value[group]))),
-                )
+                if safe.of_people is not None:
+                    beside = published.beside(_crossed(grouping, safe.of_people, published))
+                    if beside.exposures():
+                        continue
+                    published = beside
+                shown.append(grouping)
+                strata = safe
+                parts += _rates(measured, counts, grouping, strata)
+    return parts, published
 
 
-def public_strata(
-    table: pd.DataFrame, methods: Sequence[Measured], published: Published
-) -> tuple[pd.DataFrame, Published]:
-    """The rows of those attributes and columns that expose nobody, and all that is then published."""
-    is_public = pd.Series(False, table.index)
-    for number, counts in enumerate(methods[0].stratum_counts):
-        by_method = [measured.stratum_counts[number] for measured in methods]
-        shown: list[str] = []
-        for grouping in counts.groupings:
-            own = (table["adjusted_for"] == counts.strata.column) & (table["attribute"] == grouping.attribute)
-            if (table["subjects"][own] < MIN_PEOPLE).any():
-                continue
-            if any(_exposes(each, [*shown, grouping.attribute]) for each in by_method):
-                continue
-            if counts.strata.of_people is not None:
-                beside = published.beside(_crossed(grouping, counts.strata.of_people, published))
-                if beside.exposures():
-                    continue
-                published = beside
-            shown.append(grouping.attribute)
-            is_public |= own
-    return table[is_public].reset_index(drop=True), published
+def _coarse_enough(counts: StratumCounts, groupings: list[Grouping], strata: Strata | None) -> Strata | None:
+    while strata and (label := _exposing(counts, groupings, strata)) is not None:
+        strata = strata.coarser(label)
+    return strata
 
 
-def _exposes(counts: StratumCounts, attributes: list[str]) -> bool:
-    """Whether these attributes' rows of one stratum can be subtracted down to one or two people."""
-    groupings = [each for each in counts.groupings if each.attribute in attributes]
+def _exposing(counts: StratumCounts, groupings: list[Grouping], strata: Strata) -> int | None:
+    """A stratum whose rows, by all these attributes, can be subtracted down to one or two people."""
     member = np.column_stack([each.member for each in groupings])
-    member = np.unique(member[(member >= 0).all(axis=1)], axis=0)  # a row for each person's alike samples
+    member = np.unique(member[(member != ABSENT).all(axis=1)], axis=0)  # a person's alike samples are one row
     codes = np.column_stack([each.codes[own] for each, own in zip(groupings, member.T, strict=True)])
     person = groupings[0].person[member[:, 0]]
     for metric in METRICS:
-        for each, own in zip(groupings, member.T, strict=True):
-            by_member, _ = counts.of(each, metric)
-            for takes_part in (counts.as_reported(by_member).trials[own, :, 0] > 0).T:
+        for grouping, own in zip(groupings, member.T, strict=True):
+            by_member, _ = counts.as_reported(grouping, metric, strata)
+            for label, takes_part in enumerate(by_member.trials[own, :, 0].T > 0):
                 if takes_part.any() and len(exposed(codes[takes_part], person[takes_part])):
-                    return True
-    return False
+                    return label
+    return None
 
 
-def _crossed(grouping: Grouping, levels: pd.Series, published: Published) -> pd.Series:
+def _crossed(grouping: Grouping, of_people: np.ndarray, published: Published) -> pd.Series:
     """A column of people makes an intersection with the attribute."""
     samples = published.groups.index
     member = published.person if grouping.of_people else grouping.member[samples]
-    cell = (
-        grouping.codes[member] * len(levels.cat.categories) + levels.cat.codes.to_numpy(int)[published.person]
-    )
+    cell = grouping.codes[member] * (int(of_people.max()) + 1) + of_people[published.person]
     return pd.Series(cell, samples, "category")
