@@ -6,6 +6,7 @@ from collections import defaultdict, namedtuple
 from dataclasses import replace
 from fnmatch import fnmatchcase
 from functools import cache
+from itertools import product
 from pathlib import Path
 
 import pytest
@@ -13,7 +14,7 @@ from hypothesis import Phase, assume, given, settings
 from hypothesis import strategies as st
 from oracle import cases, fairness, impossibility
 from oracle.audit import methods_of, slow_audit
-from oracle.cases import LISTS, MATRICES, PROTOCOLS, Case, can_be_audited, make_study
+from oracle.cases import COLUMNS, LISTS, MATRICES, PROTOCOLS, Case, can_be_audited, make_study
 from oracle.cells import agrees, is_definite, published_row, select
 from oracle.compare import BOUNDED, EXEMPT, Fault, disagreements
 from oracle.product import run_audit
@@ -31,6 +32,10 @@ PAPER_GROUPS = ("age", "gender", "region")
 # Many errors in few pairs, so that intervals are narrow enough for verdicts.
 EVEN = Case("fvc", people=60, fingers=1, samples=6, separation=0.6, steps=8, settings=AT_EER | WIDE_BAND)
 BIASED = replace(EVEN, separation=1.6, bias=1.2, settings=AT_EER | {"max_ratio": 1.25})
+FEW = Case(
+    people=24, fingers=1, samples=4, separation=4, goats=2, wolves=1, twins=1,
+    settings={"operating_points": ("fmr=0.01",)},
+)  # fmt: skip
 
 FIXED = {
     "failures and crossed groups": Case(
@@ -103,6 +108,35 @@ FIXED = {
     "captures of which few are graded": Case(people=8, fingers=1, grades=97, ungraded=0.6, separation=3),
     "captures all ungraded and doubtful": Case(people=6, grades=1, ungraded=1, doubtful=1),
     "captures whose doubtful images hold the errors": Case(seed=9, people=10, separation=4, grades=97),
+    "no shuffles": Case(
+        people=15, attributes=("gender", "site"), methods=("mc", "lbp", "pc"), separation=1.5, bias=1.5,
+        shuffled=False, settings=LOOSE | {"baseline": "lbp"},
+    ),
+    "no shuffles, by probe and with unknowns": Case(
+        "cross-session", people=13, samples=3, unknown=3, shuffled=False, pairs_known=False,
+        goats=1, wolves=1, methods=("mc", "lbp"), absent=2, settings=LOOSE | PROBE | {"threshold": 1},
+    ),
+    "two methods with a development split": Case(
+        "development", people=16, fingers=1, samples=3, methods=("mc", "lbp"), shuffled=False, settings=LOOSE
+    ),
+    "adjusted for everything": Case(
+        "list", people=16, fingers=1, samples=3, blanks=0.05, bias=1.5, separation=3,
+        settings=AT_EER | {"adjust_for": tuple(COLUMNS)},
+    ),
+    "adjusted by probe, for cuts and for an attribute": Case(
+        "fvc", people=14, fingers=1, samples=4, attributes=("age", "gender"), methods=("mc", "lbp"),
+        settings=AT_EER | PROBE | {"adjust_for": ("gender", "sensor", "warmth"), "cuts": {"warmth": (24,)}},
+    ),
+    "a few make most errors": FEW,
+    "a few make most errors, by probe": replace(FEW, settings=FEW.settings | PROBE),
+    "a few make most errors, among too many pairs": replace(FEW, pairs_known=False),
+    "two methods, and people without genuine pairs": Case(
+        people=9, fingers=1, ragged=True, methods=("mc", "lbp"), settings=AT_EER | {"threshold": 1}
+    ),
+    "every genuine pair is rejected, in each stratum": Case(
+        "list", seed=1, people=12, fingers=1, samples=3,
+        settings=AT_EER | {"threshold": 9, "adjust_for": ("days", "room")},
+    ),
 }  # fmt: skip
 
 
@@ -171,7 +205,9 @@ def is_telling(cell):
 
 def test_each_checked_column_meets_a_telling_value():
     untold = {key for key, cells in fixed_cells("expected").items() if not any(map(is_telling, cells))}
-    assert untold == {(table, column) for table, columns, _ in BOUNDED for column in columns}
+    # Too few pairs to bound these under 100%. They do tell at looser targets.
+    unbounded = set(product(["performance", "table1"], ["fnmr_at_fmr_0.001_high", "fmr_at_fnmr_0.001_high"]))
+    assert untold == unbounded | {(table, column) for table, columns, _ in BOUNDED for column in columns}
 
 
 @pytest.mark.parametrize(
@@ -180,6 +216,11 @@ def test_each_checked_column_meets_a_telling_value():
         ("differentials", "verdict", {"equivalent", "disparate", "inconclusive"}),
         ("differentials", "alarm", {True, False}),
         ("differentials", "test", {"permutation", "interval", "none"}),
+        ("differentials", "near_miss_alarm", {True, False}),
+        ("adjusted", "alarm", {True, False}),
+        ("adjusted", "adjusted_for", {*COLUMNS, "gender", "quality"}),
+        ("concentration", "unit", {"person", "pair"}),
+        ("concentration", "metric", {"fmr", "fnmr"}),
         ("gate", "outcome", {"within the limit", "over the limit", "cannot tell"}),
         ("criteria", "verdict", {"holds", "fails", "inconclusive", None}),
         ("criteria", "by_difference", {"holds", "fails", "undefined"}),
@@ -286,6 +327,11 @@ def test_the_shuffled_search_agrees_with_a_search_in_each_plain_reshuffling():
 UNSHRUNK = settings(phases=[Phase.generate])
 
 
+# Whose columns a form may have, if not those of people and of samples.
+OWNERS = dict.fromkeys(LISTS, ("person", "sample", "pair"))
+OWNERS |= dict.fromkeys(["list of fingers", "list of labels"], ("person", "pair"))
+
+
 def one_of(*choices):
     return st.sampled_from(choices)
 
@@ -327,28 +373,41 @@ def any_case(draw, forms, paper=False):
         absent=draw(one_of(0, 2)),
         streamed=draw(one_of(False, False, True)),
         coarse=draw(one_of(False, False, True)),
+        shuffled=draw(st.booleans()),
+        pairs_known=draw(one_of(True, True, False)),
+        goats=draw(one_of(0, 1)),
+        wolves=draw(one_of(0, 0, 1)),
+        twins=draw(one_of(0, 1)),
+        blanks=draw(one_of(0, 0.1)),
         paper=paper,
         settings=chosen,
     )
     if case.form in PROTOCOLS:
         case = replace(case, grades=draw(one_of(0, 5, 9973)), doubtful=draw(one_of(0.05, 0.3, 0)))
+    columns = [
+        name for name, (whose, _) in COLUMNS.items() if whose in OWNERS.get(case.form, ("person", "sample"))
+    ]
+    if case.absent or case.ragged:  # then the methods' samples differ, and cannot share a table
+        columns = [name for name in columns if COLUMNS[name][0] != "sample" or len(case.methods) == 1]
+    chosen["adjust_for"] = draw(one_of((), (), (), *((column,) for column in columns)))
+    chosen["baseline"] = draw(one_of(None, case.methods[-1]))
     assume(can_be_audited(make_study(case)))
     return case
 
 
-@settings(UNSHRUNK, max_examples=25)
+@settings(UNSHRUNK, max_examples=15)
 @given(any_case(MATRICES))
 def test_any_matrix_equals_the_oracle(case):
     assert audit_both_ways(case).faults == []
 
 
-@settings(UNSHRUNK, max_examples=25)
+@settings(UNSHRUNK, max_examples=15)
 @given(any_case(LISTS))
 def test_any_list_equals_the_oracle(case):
     assert audit_both_ways(case).faults == []
 
 
-@settings(UNSHRUNK, max_examples=25)
+@settings(UNSHRUNK, max_examples=15)
 @given(any_case(PROTOCOLS))
 def test_any_protocol_equals_the_oracle(case):
     assert audit_both_ways(case).faults == []

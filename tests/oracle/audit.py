@@ -2,13 +2,17 @@
 
 from oracle import (
     captures,
+    coarse,
+    concentration,
     differentials,
     distributions,
     error_rates,
     fairness,
     impossibility,
+    paired,
     paper,
     searches,
+    strata,
 )
 from oracle.counting import Method, label_people, settings_of, subjects_in
 
@@ -40,11 +44,15 @@ WITH_PUBLISHED = (
     searches.suspect_pairs,
     searches.unmatched_samples,
     searches.data_checks,
+    concentration.concentration,
+    concentration.error_makers,
 )
 
 
 def methods_of(study):
     settings = settings_of(study.case)
+    if study.case.paper:
+        study = study._replace(matchers=[matcher._replace(captures=None) for matcher in study.matchers])
     subjects = set().union(*(subjects_in(matcher, matcher.splits[-1]) for matcher in study.matchers))
     labels = label_people(study, subjects, settings)
     return [Method(study.case, matcher, labels, settings) for matcher in study.matchers]
@@ -61,13 +69,19 @@ def slow_audit(study, published):
     for table in WITH_PUBLISHED:
         tables[table.__name__] = rows_of(table, methods, published)
     tables["differentials"] = list(differentials.differentials(methods, settings, published))
+    stratified = {method: dict(strata.stratified(method, study.people)) for method in methods}
+    tables["all_strata"] = rows_of(strata.all_strata, methods, stratified)
+    tables["adjusted"] = list(strata.adjusted(methods, stratified, published))
+    if len(methods) > 1:
+        tables["comparisons"] = list(paired.comparisons(methods, published))
+        tables["ranking"] = list(paired.ranking(methods))
     status = 0
     if settings.max_ratio is not None:
         tables["gate"] = list(differentials.gate(tables["differentials"], settings, published))
         status = differentials.gate_status(tables["gate"], methods)
     if study.case.paper:
         tables |= paper.paper_tables(study, methods, tables, published)
-    return tables, status
+    return coarse.loosen(tables) if study.case.coarse else tables, status
 
 
 def rows_of(table, methods, *others):

@@ -5,6 +5,7 @@ import statistics
 from fractions import Fraction
 
 from oracle.counting import people_in, rate, share
+from oracle.intervals import EMPTY, borrow, estimate, group_estimate, interval, limits, outcomes
 
 MEASURES = ("quality", "sharpness", "contrast", "saturation")
 DISCARDS = [Fraction(percent, 100) for percent in (0, 1, 2, 5, 10, 15, 20, 30)]
@@ -37,6 +38,13 @@ def quality(method):
         yield group.key | (row if group.may_show(group.members) else dict.fromkeys(row))
 
 
+def interval_of_those_left(group, left, threshold):
+    if not left:
+        return EMPTY
+    whole = group_estimate(group, "fnmr", threshold)
+    return interval(borrow(estimate(outcomes(left, threshold)), whole.looser_size * len(left) / whole.trials))
+
+
 def error_vs_discard(method):
     captures = method.matcher.captures
     if captures is None:
@@ -56,6 +64,7 @@ def error_vs_discard(method):
                 "genuine": fnmr.trials,
                 "false_non_matches": fnmr.errors,
                 "fnmr": fnmr.value,
+                **limits(interval_of_those_left(group, left, method.thresholds[point]), "fnmr"),
             }
             common = method.at(point) | {"discard": discard, "quality_cut": three_digits(cut)}
             yield group.key | common | (row if group.may_show(group.members) else dict.fromkeys(row))

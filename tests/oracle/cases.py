@@ -30,6 +30,15 @@ ATTRIBUTES = {
     "region": ("Europe", "Asia", "Europe", "Africa", "European", "Europe", "Asia"),
     "site": ("north", "south", "west"),
 }
+# Columns that are adjusted for and not audited. Each says whose it is, and draws a value.
+COLUMNS = {
+    "hand": ("person", lambda rng: rng.choice(("left", "right", "right"))),
+    "weight": ("person", lambda rng: rng.uniform(50, 110)),
+    "sensor": ("sample", lambda rng: rng.choice(("old", "new"))),
+    "warmth": ("sample", lambda rng: rng.uniform(15, 35)),
+    "room": ("pair", lambda rng: rng.choice(("hall", "office", "gate"))),
+    "days": ("pair", lambda rng: float(rng.randrange(400))),
+}
 DEFAULTS = {
     "operating_points": ("eer", "fmr=0.01", "fmr=0.001", "fnmr=0.001"),
     "threshold": None,
@@ -42,6 +51,9 @@ DEFAULTS = {
     "tolerance": 0.01,
     "referral_band": ("fmr=0.01", "fmr=0.001"),
     "max_ratio": None,
+    "baseline": None,
+    "adjust_for": (),
+    "cuts": {},
     "paper": {},
 }
 
@@ -64,12 +76,18 @@ class Case:
     failed_pairs: float = 0.0
     mislabelled: bool = False  # two people share a finger
     own_fingers: float = 0.7  # how alike one person's different fingers are
+    goats: int = 0  # women whose own samples do not match
+    wolves: int = 0  # women who match everybody
+    twins: int = 0  # pairs of men who match each other
+    blanks: float = 0.0  # the share of empty cells in COLUMNS
     distances: bool = False
     single_precision: bool = False
     methods: tuple = ("mc",)
     absent: int = 0  # people whom the later methods lack, women first
     streamed: bool = False
     coarse: bool = False  # so few bins that quantiles are approximate
+    shuffled: bool = True  # or else as if there were too many people to shuffle
+    pairs_known: bool = True  # or else as if there were too many pairs of people to count
     grades: int = 0  # levels of quality, so few give many ties; with none, the images are not known
     ungraded: float = 0.1  # the share of images without a quality, besides those that failed
     doubtful: float = 0.1  # the share of images on the review list
@@ -108,6 +126,16 @@ def make_captures(case, matcher, first):
     return captures
 
 
+def columns_of(case, whose):
+    return [name for name in case.settings.get("adjust_for", ()) if COLUMNS.get(name, [None])[0] == whose]
+
+
+def cell_of(case, column, owner):
+    """In one of COLUMNS, the value of a subject, a sample, or a tuple of two samples."""
+    rng = random.Random(f"{case.seed} {column} {owner}")
+    return None if rng.random() < case.blanks else COLUMNS[column][1](rng)
+
+
 def make_people(case, rng):
     people = {f"p{i:03}": {} for i in range(case.people)}
     for attribute in case.attributes:
@@ -118,6 +146,8 @@ def make_people(case, rng):
             person[attribute] = value
     for person in list(people.values())[: case.oldest]:
         person["age"] = 90
+    for subject, person in people.items():
+        person |= {column: cell_of(case, column, subject) for column in columns_of(case, "person")}
     return people
 
 
@@ -182,6 +212,9 @@ def make_scores(case, samples, splits, failed, people, rng):
     """The score of each pair that is compared, in the matcher's own units."""
     women = {subject for subject in people if people[subject].get("gender") == "female"}
     goat = {subject: rng.gauss(0, 0.3) for subject in people}
+    goats, wolves = sorted(women)[: case.goats], sorted(women, reverse=True)[: case.wolves]
+    men = sorted(set(people) - women)
+    twins = [set(men[2 * i : 2 * i + 2]) for i in range(case.twins)]
     scores = {}
     for split in splits:
         for reference, probe in compared(split, samples):
@@ -193,6 +226,11 @@ def make_scores(case, samples, splits, failed, people, rng):
                 score = rng.gauss(case.separation + 4, 1)
             else:
                 score = rng.gauss(bias + case.own_fingers * (one.subject == other.subject), 1)
+            both = {one.subject, other.subject}
+            if same_finger(one, other):
+                score -= 4 * (one.subject in goats)
+            else:
+                score += 4 * (both in twins) + 2 * any(wolf in both for wolf in wolves)
             score = round(score * case.steps) / case.steps
             if reference in failed or probe in failed or rng.random() < case.failed_pairs:
                 score = math.nan

@@ -5,7 +5,7 @@ from collections import namedtuple
 
 Between = namedtuple("Between", "low high")
 OneOf = namedtuple("OneOf", "choices")  # where there is a tie
-Near = namedtuple("Near", "value")  # from a far tail of the beta distribution, where digits are lost
+Near = namedtuple("Near", "value within", defaults=[1e-6])  # from a search, or a far tail of a distribution
 ANYTHING = object()
 
 
@@ -17,7 +17,7 @@ def agrees(found, expected):
     if found is None or expected is None:
         return found is expected
     if isinstance(expected, Near):
-        return math.isclose(found, expected.value, rel_tol=1e-6)
+        return math.isclose(found, expected.value, rel_tol=expected.within)
     if isinstance(expected, Between):
         return expected.low <= found <= expected.high
     if isinstance(expected, str | bool) or isinstance(found, str | bool):
@@ -27,7 +27,7 @@ def agrees(found, expected):
 
 def is_definite(expected):
     if isinstance(expected, OneOf):
-        return len(expected.choices) == 1 and is_definite(expected.choices[0])
+        return len(expected.choices) == 1 and is_definite(*expected.choices)
     return expected is not None and expected is not ANYTHING and not isinstance(expected, Between)
 
 

@@ -11,6 +11,7 @@ Fault = namedtuple("Fault", "table column detail")
 KEYS = (
     *("method", "split", "operating_point", "attribute", "group", "versus", "given", "metric", "criterion"),
     *("basis", "index", "kind", "reference_row", "probe_row", "row", "decade", "gender", "source", "claim"),
+    *("baseline", "measure", "adjusted_for", "stratum", "subject", "other_subject"),
 )
 
 
@@ -19,25 +20,12 @@ def with_limits(*columns):
 
 
 INTERVAL = "an interval's limit, which is judged by its coverage"
-P_VALUE = "comes from random relabellings or from the interval"
 PROSE = "prose about columns that are checked"
-RATES_AT_POINTS = with_limits("eer", "fnmr_at_*", "fmr_at_*")
 EXEMPT = [
-    ("performance", [*RATES_AT_POINTS, *with_limits("hter", "development_eer")], INTERVAL),
-    ("operating_points", with_limits("fmr", "fnmr", "hter", "same_person_match_rate"), INTERVAL),
-    ("groups", ["low", "high"], INTERVAL),
-    ("group_eer", with_limits("eer"), INTERVAL),
-    ("group_pairs", ["low", "high"], INTERVAL),
-    ("failures", with_limits("fta"), INTERVAL),
-    ("group_thresholds", with_limits("fmr", "fnmr"), INTERVAL),
-    ("referrals", with_limits("referred", "genuine_referred", "impostor_referred"), INTERVAL),
-    ("identification", ["low", "high"], INTERVAL),
-    ("error_vs_discard", with_limits("fnmr"), INTERVAL),
     ("parity", with_limits("observed", "equal_base_rate"), INTERVAL),
-    ("gaps", with_limits("difference", "ratio", "matcher_ratio"), INTERVAL),
+    ("gaps", with_limits("difference"), INTERVAL),
+    ("gaps", with_limits("ratio", "matcher_ratio"), "checked, unless the gap is undefined or has one group"),
     ("conditional_disparity", ["low", "high"], INTERVAL),
-    ("differentials", ["low", "high", *with_limits("difference")], INTERVAL),
-    ("differentials", ["p_value"], P_VALUE),
     ("impossibility", ["conclusion"], PROSE),
     ("claims", ["detail"], PROSE),
     ("claims", ["low", "high"], INTERVAL),
@@ -66,6 +54,8 @@ def keyed(table, rows):
         labels = {name: row[name] for name in KEYS if name in row}
         if table == "group_pairs":
             labels["group"], labels["versus"] = sorted([row["group"], row["versus"]])
+        if table == "error_makers" and row["other_subject"]:
+            labels["subject"], labels["other_subject"] = sorted([row["subject"], row["other_subject"]])
         found.setdefault(tuple(labels.values()), []).append(row | labels)
     return {(*key, i): row for key, alike in found.items() for i, row in enumerate(alike)}
 

@@ -1,7 +1,7 @@
 """People into groups, pairs into rates, and operating points into thresholds."""
 
 import math
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections import namedtuple
 from fractions import Fraction
 from functools import cached_property
@@ -36,6 +36,7 @@ def settings_of(case):
         settings.findings_point = settings.strict_point
         settings.age_cuts = (45,)
         settings.threshold = None
+        settings.adjust_for = ()
         settings.same_person_impostors = True
     points = list(settings.operating_points)
     usual = "fmr=0.001" if "fmr=0.001" in points else points[0]
@@ -49,10 +50,10 @@ def settings_of(case):
 
 def age_group(age, cuts):
     if age <= cuts[0]:
-        return f"up to {cuts[0]}"
+        return f"up to {cuts[0]:g}"
     if age > cuts[-1]:
-        return f"over {cuts[-1]}"
-    return f"over {max(cut for cut in cuts if cut < age)} to {min(cut for cut in cuts if cut >= age)}"
+        return f"over {cuts[-1]:g}"
+    return f"over {max(cut for cut in cuts if cut < age):g} to {min(cut for cut in cuts if cut >= age):g}"
 
 
 def group_of(attribute, value, settings, paper):
@@ -125,7 +126,8 @@ class BelowAll(float):
 class Group:
     def __init__(self, comparisons, attribute, name, members):
         self.attribute, self.name, self.members = attribute, name, members
-        self.sign = comparisons.sign
+        self.case, self.sign = comparisons.case, comparisons.sign
+        self.estimates = {}  # kept by `intervals.group_estimate`
         genuine = [pair for pair in comparisons.genuine if pair.other in members]
         impostor = comparisons.impostor
         self.genuine_weight = 1
@@ -146,9 +148,6 @@ class Group:
         self.has_fnmr = self.may_show(people_in(self.genuine))
         self.fmr_people = {p.other for p in self.impostor} if self.by_probe else people_in(self.impostor)
         self.has_fmr = self.may_show(self.fmr_people)
-        self.met = self.impostor
-        if self.by_probe:
-            self.met = [p for p in comparisons.everybody.impostor if members & {p.one, p.other}]
         self.has_rates = self.has_fmr and self.has_fnmr
         self.key = {"attribute": attribute, "group": name, "subjects": len(members)}
 
@@ -187,6 +186,12 @@ class Group:
             allowed = exact(target) * len(self.genuine)
             return max(t for t in self.candidates if self.false_non_matches(t) <= allowed)
         return min(self.candidates, key=lambda t: (self.imbalance(t), t))
+
+    def loosest(self, metric, most):
+        """The farthest threshold with at most so many errors of one kind."""
+        errors = self.false_matches if metric == "fmr" else self.false_non_matches
+        ordered = self.candidates if metric == "fmr" else self.candidates[::-1]
+        return ordered[bisect_left(ordered, True, key=lambda threshold: errors(threshold) <= most)]
 
     def imbalance(self, threshold):
         """|FMR - FNMR|, times both numbers of trials so that it stays whole."""
@@ -233,6 +238,13 @@ class Method(Comparisons):
             members = {subject for subject in self.subjects if label[subject] == name}
             groups.append(Group(self, attribute, name, members))
         return groups
+
+    def group(self, attribute, name):
+        return next((group for group in self.attributes[attribute] if group.name == name), None)
+
+    def is_compared(self, attribute, name):
+        group = self.group(attribute, name)
+        return group is not None and len(group.members) >= FEWEST_PEOPLE
 
     def at(self, point):
         return {"operating_point": point, "threshold": self.shown(self.thresholds[point])}

@@ -2,7 +2,9 @@
 
 from itertools import combinations_with_replacement
 
+from oracle import fitted, intervals
 from oracle.counting import FEWEST_PEOPLE, is_scored, people_in, rate, share
+from oracle.intervals import EMPTY, estimate, group_interval, interval, limits, outcomes
 
 
 def cohort(labels):
@@ -33,20 +35,36 @@ def performance(method):
         "unscored_impostor": everybody.unscored_impostor,
         "same_person_pairs": len(method.apart),
     }
+    row |= limits(fitted.eer_interval(everybody), "eer")
     for point, threshold in method.thresholds.items():
         kind, _, target = point.partition("=")
-        if kind in ("fmr", "threshold"):
-            row[f"fnmr_at_{kind}_{target}"] = everybody.fnmr(threshold).value
-        if kind in ("fnmr", "threshold"):
-            row[f"fmr_at_{kind}_{target}"] = everybody.fmr(threshold).value
+        for metric in {"eer": (), "fmr": ["fnmr"], "fnmr": ["fmr"], "threshold": ["fmr", "fnmr"]}[kind]:
+            column = f"{metric}_at_{kind}_{target}"
+            row[column] = getattr(everybody, metric)(threshold).value
+            if method.development or kind == "threshold":
+                row |= limits(group_interval(everybody, metric, threshold), column)
+            else:
+                row |= limits(fitted.at_target_interval(everybody, point), column)
     if method.development:
         development = method.development.everybody
         row["development_genuine"] = len(development.genuine)
         row["development_impostor"] = len(development.impostor)
         row["development_eer"] = development.half_total_error(development.threshold("eer"))
+        row |= limits(fitted.eer_interval(development), "development_eer")
         if "eer" in method.thresholds:
             row["hter"] = everybody.half_total_error(method.thresholds["eer"])
+            row |= limits(hter_interval(everybody, method.thresholds["eer"]), "hter")
     yield row
+
+
+def hter_interval(group, threshold):
+    return intervals.mixture(0.5, *(group_interval(group, metric, threshold) for metric in ("fmr", "fnmr")))
+
+
+def same_person_interval(comparisons, threshold):
+    looser = intervals.looser_threshold(comparisons.everybody, "fmr", threshold)
+    own, loose = (estimate(outcomes(comparisons.apart, each)) for each in (threshold, looser))
+    return interval(own and intervals.with_looser(own, loose))
 
 
 def operating_points(method):
@@ -65,14 +83,24 @@ def operating_points(method):
                 "hter": everybody.half_total_error(threshold),
                 "fnmr_with_failures": share(rejected, len(everybody.genuine) + everybody.unscored_genuine),
                 "same_person_match_rate": share(own_matches, len(comparisons.apart)),
+                **limits(group_interval(everybody, "fmr", threshold), "fmr"),
+                **limits(group_interval(everybody, "fnmr", threshold), "fnmr"),
+                **limits(hter_interval(everybody, threshold), "hter"),
+                **limits(same_person_interval(comparisons, threshold), "same_person_match_rate"),
             }
 
 
 def groups(method):
     for group in method.groups:
         for point, threshold in method.thresholds.items():
-            yield group.key | method.at(point) | {"metric": "fmr"} | group.fmr(threshold)._asdict()
-            yield group.key | method.at(point) | {"metric": "fnmr"} | group.fnmr(threshold)._asdict()
+            for metric in ("fmr", "fnmr"):
+                row = {"metric": metric} | getattr(group, metric)(threshold)._asdict()
+                found = intervals.group_estimate(group, metric, threshold)
+                row |= limits(interval(found)) | {"effective_trials": None, "pair_share": None}
+                if row["value"] is not None:
+                    row["effective_trials"] = found.upper_size
+                    row["pair_share"] = intervals.pair_share(found) if metric == "fmr" else None
+                yield group.key | method.at(point) | row
 
 
 def group_eer(method):
@@ -81,7 +109,7 @@ def group_eer(method):
         if group.has_rates:
             threshold = group.threshold("eer")
             row = {"threshold": method.shown(threshold), "eer": group.half_total_error(threshold)}
-        yield group.key | row
+        yield group.key | row | limits(fitted.eer_interval(group), "eer")
 
 
 def group_pairs(method):
@@ -95,7 +123,20 @@ def group_pairs(method):
             key = {"attribute": attribute, "group": group.name, "versus": versus.name, "metric": "fmr"}
             for point, threshold in method.thresholds.items():
                 errors = sum(pair.score > threshold for pair in pairs)
-                yield key | method.at(point) | rate(errors, len(pairs), may_show)._asdict()
+                row = rate(errors, len(pairs), may_show)._asdict()
+                found = between_groups(method, pairs, group, versus, threshold) if may_show else EMPTY
+                yield key | method.at(point) | row | limits(found)
+
+
+def between_groups(method, pairs, group, versus, threshold):
+    """In step 5, G counts the people of the smaller side."""
+    lender = group if group is versus else method.everybody
+    looser = intervals.looser_threshold(lender, "fmr", threshold)
+    people = min(len(people_in(pairs) & side.members) for side in (group, versus))
+    own, loose = (
+        estimate(outcomes(pairs, t), True, people, method.case.pairs_known) for t in (threshold, looser)
+    )
+    return interval(intervals.with_looser(own, loose))
 
 
 def failures(method):
@@ -105,6 +146,8 @@ def failures(method):
             images = {i for i in method.images if method.matcher.samples[i].subject in group.members}
             failed = len(images & method.failed)
             row = {"failed_images": failed, "images": len(images), "fta": share(failed, len(images))}
+            owners = [(method.matcher.samples[i].subject, i in method.failed) for i in images]
+            row |= limits(interval(estimate([(who, who, wrong) for who, wrong in owners])), "fta")
         row["unscored_genuine"] = group.unscored_genuine
         row["unscored_impostor"] = group.unscored_impostor
         yield group.key | (row if group.may_show(group.members) else dict.fromkeys(row))
@@ -118,11 +161,14 @@ def group_thresholds(method):
     common = method.thresholds.get(point)
     for group in method.groups[1:]:
         row = dict.fromkeys(["threshold", "fmr", "fnmr", "common_fmr", "common_fnmr", "fnmr_change"])
+        row |= limits(EMPTY, "fmr") | limits(EMPTY, "fnmr")
         if group.has_fmr:
             own = group.threshold(point)
             row["threshold"] = method.shown(own)
             row["fmr"] = group.fmr(own).value
             row["fnmr"] = group.fnmr(own).value
+            row |= limits(group_interval(group, "fmr", own), "fmr")
+            row |= limits(fitted.at_target_interval(group, point), "fnmr")
         if common is not None:
             row["common_fmr"] = group.fmr(common).value
             row["common_fnmr"] = group.fnmr(common).value
@@ -134,6 +180,19 @@ def group_thresholds(method):
         yield group.key | row
 
 
+def referral_limits(group, low, high):
+    genuine, impostor = (
+        [(pair.one, pair.other, low < pair.score <= high) for pair in pairs]
+        for pairs in (group.genuine, group.impostor)
+    )
+    genuine = interval(estimate(genuine))
+    impostor = interval(estimate(impostor, True, len(group.fmr_people), pairs_known=False))
+    both = intervals.mixture(float(group.base_rate()), genuine, impostor) if group.has_rates else EMPTY
+    return (
+        limits(both, "referred") | limits(genuine, "genuine_referred") | limits(impostor, "impostor_referred")
+    )
+
+
 def referrals(method):
     """The second fix: scores between two thresholds go to a person."""
     low, high = sorted(method.fitted_on.threshold(point) for point in method.settings.referral_band)
@@ -143,12 +202,16 @@ def referrals(method):
         impostor = sum(low < pair.score <= high for pair in group.impostor)
         referred = group.genuine_weight * genuine + impostor
         decisions = group.genuine_weight * len(group.genuine) + len(group.impostor)
-        yield group.key | {
-            "band_from": method.shown(band_from),
-            "band_to": method.shown(band_to),
-            "referred": rate(referred, decisions, group.has_rates).value,
-            "genuine_referred": rate(genuine, len(group.genuine), group.has_fnmr).value,
-            "impostor_referred": rate(impostor, len(group.impostor), group.has_fmr).value,
-            "fmr_left": group.fmr(high).value,
-            "fnmr_left": group.fnmr(low).value,
-        }
+        yield (
+            group.key
+            | referral_limits(group, low, high)
+            | {
+                "band_from": method.shown(band_from),
+                "band_to": method.shown(band_to),
+                "referred": rate(referred, decisions, group.has_rates).value,
+                "genuine_referred": rate(genuine, len(group.genuine), group.has_fnmr).value,
+                "impostor_referred": rate(impostor, len(group.impostor), group.has_fmr).value,
+                "fmr_left": group.fmr(high).value,
+                "fnmr_left": group.fnmr(low).value,
+            }
+        )

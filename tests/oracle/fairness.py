@@ -3,12 +3,14 @@
 import math
 from collections import Counter
 from fractions import Fraction
-from itertools import combinations, permutations
+from itertools import combinations, permutations, product
 
-from oracle import intervals
-from oracle.cells import Between, OneOf, published_row, select
+from oracle import intervals, ratios
+from oracle.cells import Between, Near, OneOf, published_row, select
 from oracle.counting import FEWEST_PEOPLE, UNKNOWN, exact, is_scored, share, turned
-from oracle.differentials import quotient, verdict
+from oracle.differentials import SLACK, verdict
+from oracle.intervals import ALPHA
+from oracle.ratios import quotient
 
 METRICS = ("fmr", "fnmr", "acceptance", "ppv", "npv")
 CRITERIA = {
@@ -78,8 +80,8 @@ def spread(values):
 
 
 def widest(values, metrics):
-    differences, ratios = zip(*(spread(values[metric]) for metric in metrics), strict=True)
-    return (None, None) if None in differences else (max(differences), max(ratios))
+    differences, quotients = zip(*(spread(values[metric]) for metric in metrics), strict=True)
+    return (None, None) if None in differences else (max(differences), max(quotients))
 
 
 def parity(method):
@@ -94,10 +96,39 @@ def parity(method):
 def gaps(method, published):
     for key, groups, bases in each_point(method):
         cause = "head count" if is_crossed(method, key["attribute"]) else "the choice of pairs"
+        limits = limits_by_basis(method, key, groups, published)
         for metric in METRICS:
             shown = published_row(published["gaps"], **key, metric=metric)
             values = {basis: bases[basis][metric] for basis in bases}
-            yield key | {"metric": metric} | gap(method, [g.name for g in groups], values, shown, cause)
+            row = gap(method, [g.name for g in groups], values, shown, cause)
+            if row["highest"] != row["lowest"]:
+                for basis, column in (("observed", "ratio"), ("equal_base_rate", "matcher_ratio")):
+                    row |= gap_limits(limits[basis][metric], row["highest"], row["lowest"], column)
+            yield key | {"metric": metric} | row
+
+
+def up_to_rounding(limit):
+    """A limit near 0, or its inverse, may be the root of a difference in which nearly all digits cancel."""
+    if limit is None or 1e-4 < limit < 1e4:
+        return limit and Near(limit)
+    if limit < 1:
+        return Between(max(0, limit - 1e-7), limit + 1e-7)
+    return Between(1 / (1 / limit + 1e-7), quotient(1, max(0, 1 / limit - 1e-7)))
+
+
+def gap_limits(limits, highest, lowest, column):
+    bounds = limits.get((highest, lowest))
+    if bounds is None:
+        bounds = [
+            (quotient(1, high), quotient(1, low)) if high else (None, None)
+            for low, high in limits[lowest, highest]
+        ]
+    narrowest, widest = bounds
+    if narrowest == widest:
+        cells = [up_to_rounding(limit) for limit in narrowest]
+    else:
+        cells = Between(widest[0], narrowest[0] * SLACK), Between(narrowest[1] / SLACK, widest[1])
+    return {f"{column}_low": cells[0], f"{column}_high": cells[1]}
 
 
 def is_crossed(method, attribute):
@@ -163,19 +194,46 @@ def criterion_verdict(limits, limit):
     return "holds" if found == {"equivalent"} else "inconclusive"
 
 
-def limits_by_basis(method, key, groups, published):
-    """For each metric, its ratio's limits in every pair of groups. `gaps` has them if there is one pair."""
-    if len(groups) == 2:
-        rows = select(published["gaps"], **key)
-        return {
-            basis: {row["metric"]: [(row[f"{column}_low"], row[f"{column}_high"])] for row in rows}
-            for basis, column in (("observed", "ratio"), ("equal_base_rate", "matcher_ratio"))
-        }
+def tested_limits(method, key, pair, metric, published):
+    """The narrowest and the widest that the limits of a ratio of error rates may be."""
     threshold = method.thresholds[key["operating_point"]]
+    label = method.labels[key["attribute"]]
+    tested = math.comb(sum(size >= FEWEST_PEOPLE for size in Counter(label.values()).values()), 2)
+    rates = [intervals.group_estimate(group, metric, threshold) for group in pair]
+    if not method.case.shuffled and not method.case.coarse:
+        return [ratios.limits(*rates, ALPHA / tested)] * 2
+    names = [group.name for group in pair]
+    rows = select(published["differentials"], **key, metric=metric)
+    [shown] = [row for row in rows if {row["group"], row["versus"]} == set(names)]
+    plain = shown["low"], shown["high"]
+    if shown["group"] != names[0]:
+        plain = quotient(1, shown["high"]), quotient(1, shown["low"])
+    return plain, plain if tested == 1 else (0, math.inf)
+
+
+def pairwise_limits(method, key, groups, base_rates, published):
+    """For each metric and each two groups, the narrowest and the widest limits of their ratio."""
+    threshold, alpha = method.thresholds[key["operating_point"]], ALPHA / math.comb(len(groups), 2)
+    found = {
+        group: intervals.quantity_intervals(group, float(b), threshold, alpha)
+        for group, b in zip(groups, base_rates, strict=True)
+    }
+    limits = {metric: {} for metric in METRICS}
+    for pair, metric in product(combinations(groups, 2), METRICS):
+        one, other = (found[group][metric] for group in pair)
+        if metric in ("fmr", "fnmr"):
+            bounds = tested_limits(method, key, pair, metric, published)
+        else:
+            bounds = [intervals.ratio_limits(one, other) if one and other else (None, None)] * 2
+        limits[metric][pair[0].name, pair[1].name] = bounds
+    return limits
+
+
+def limits_by_basis(method, key, groups, published):
     own, pooled = [group.base_rate() for group in groups], [pooled_base_rate(groups)] * len(groups)
     return {
-        "observed": intervals.pairwise_limits(groups, own, threshold),
-        "equal_base_rate": intervals.pairwise_limits(groups, pooled, threshold),
+        "observed": pairwise_limits(method, key, groups, own, published),
+        "equal_base_rate": pairwise_limits(method, key, groups, pooled, published),
     }
 
 
@@ -187,9 +245,10 @@ def criteria(method, published):
             for basis, values in bases.items():
                 row = judged(method, criterion, *widest(values, metrics))
                 if basis in limits:
-                    every_pair = [pair for metric in metrics for pair in limits[basis][metric]]
-                    row["verdict"] = criterion_verdict(
-                        every_pair, ratio_limit(criterion, method.settings.band)
+                    every_pair = [pair for metric in metrics for pair in limits[basis][metric].values()]
+                    limit = ratio_limit(criterion, method.settings.band)
+                    row["verdict"] = OneOf(
+                        {criterion_verdict(each, limit) for each in zip(*every_pair, strict=True)}
                     )
                 yield key | {"basis": basis} | row
             shown = published_row(shuffled, criterion=criterion)

@@ -10,7 +10,8 @@ from itertools import combinations
 
 from oracle.cells import OneOf, published_row, select
 from oracle.counting import FEWEST_PEOPLE, UNKNOWN, share
-from oracle.differentials import quotient, verdict
+from oracle.differentials import verdict
+from oracle.ratios import quotient
 
 ATTRIBUTES = ("age", "gender", "region")
 METHODS = ("lbp", "mc", "pc", "sift")

@@ -7,20 +7,21 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from oracle.cases import LISTS, MATRICES, pairs_of
+from oracle.cases import LISTS, MATRICES, cell_of, columns_of, pairs_of
 from veinaudit.comparisons import stream, trials
 from veinaudit.comparisons.pairs import Direction, Split
 from veinaudit.comparisons.trials import listed_trials, matrix_trials
 from veinaudit.config.audit import AuditSettings
 from veinaudit.evaluation.audit import evaluate
-from veinaudit.evaluation.counting import histograms
+from veinaudit.evaluation.counting import histograms, meetings
 from veinaudit.evaluation.counting import people as person_counts
+from veinaudit.evaluation.tables import contrasts
 from veinaudit.replication.analysis import replicate
 
 Published = namedtuple("Published", "tables gate")  # each table is a list of dicts, with None for empty
 
 
-def run_audit(study):
+def run_audit(study, shuffles=199):
     case = study.case
     people = pd.DataFrame.from_dict(study.people, orient="index") if case.attributes else None
     build = from_list if case.form in LISTS else from_matrix
@@ -29,20 +30,32 @@ def run_audit(study):
             patch.setattr(trials, "CHUNK", 300)
             patch.setattr(stream, "KEPT", 0)
             patch.setattr(person_counts, "MAX_PAIRED", 0)
-        if case.coarse:
-            patch.setattr(histograms, "EDGES", 16)
-        methods = {each.name: with_captures(build(case, each), each) for each in study.matchers}
+            patch.setattr(histograms, "THINNING", 1)
+        every_score = 4 * max(len(each.scores) for each in study.matchers)
+        patch.setattr(histograms, "EDGES", 16 if case.coarse else max(histograms.EDGES, every_score))
+        patch.setattr(contrasts, "MAX_SHUFFLES", shuffles)
+        if not case.shuffled:
+            patch.setattr(contrasts, "DEALT_PEOPLE", 0)
+        if not case.pairs_known:
+            patch.setattr(meetings, "MAX_MEETINGS", 0)
+        methods = {each.name: with_sample_columns(case, build(case, each), each) for each in study.matchers}
+        audited = {"attributes": case.attributes} if case.settings.get("adjust_for") else {}
         analyse = replicate if case.paper else evaluate
-        audit = analyse(methods, people, AuditSettings(**case.settings))
+        audit = analyse(methods, people, AuditSettings(**case.settings, **audited))
     assert not set(audit.tables) & set(audit.private)
     # What is pooled for the public, the ages among it, is counted again in test_pooling.py.
-    tables = {
-        name: plain_rows(table) for name, table in (audit.full | audit.private).items() if name != "ages"
-    }
+    # `strata` is the part of `all_strata` that may be published.
+    every = audit.full | audit.private
+    tables = {name: plain_rows(table) for name, table in every.items() if name not in ("ages", "strata")}
     return Published(tables, audit.gate)
 
 
-def with_captures(built, matcher):
+def frame_of(case, whose, owners):
+    return pd.DataFrame({c: [cell_of(case, c, owner) for owner in owners] for c in columns_of(case, whose)})
+
+
+def with_sample_columns(case, built, matcher):
+    built = replace(built, sample_columns=frame_of(case, "sample", matcher.samples))
     return built if matcher.captures is None else replace(built, captures=pd.DataFrame(matcher.captures))
 
 
@@ -94,4 +107,8 @@ def from_list(case, matcher):
     scores = pairs.score.to_numpy(precision(case))
     chunk = (row[pairs.reference], row[pairs.probe], scores, pairs.genuine.to_numpy())
     samples = samples.drop_duplicates(ignore_index=True)
-    return listed_trials(samples, chunk, has_samples=named, distances=case.distances)
+    listed = listed_trials(samples, chunk, has_samples=named, distances=case.distances)
+    sides = [
+        (matcher.samples[i], matcher.samples[j]) for i, j in zip(pairs.reference, pairs.probe, strict=True)
+    ]
+    return replace(listed, pair_columns=frame_of(case, "pair", sides))

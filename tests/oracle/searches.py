@@ -6,6 +6,7 @@ from collections import defaultdict, namedtuple
 from oracle.cells import Between, select
 from oracle.counting import is_scored, rate, turned
 from oracle.distributions import binned_quantile, quantile
+from oracle.intervals import complement, estimate, interval, limits
 
 # `mate` is the right finger's score, or None. `strangers` and `own` are the scores of the other fingers
 # in the gallery: other people's, and the probe's own person's.
@@ -71,19 +72,24 @@ def identification(method):
         ranks = [rank(search) for search in mated]
         key = group.key | {"enrolled_fingers": len(enrolled)}
         for k in (1, 5, 10):
-            row = share_of(group, mated, sum(place > k for place in ranks))
-            row["value"] = None if row["value"] is None else 1 - row["value"]
+            row = share_of(group, mated, [place > k for place in ranks], of_hits=True)
             yield key | {"operating_point": "closed set", "threshold": None, "metric": f"rank_{k}"} | row
         for point, threshold in thresholds.items():
             at = {"operating_point": point, "threshold": method.shown(threshold)}
-            alarms = sum(max(search.strangers) > threshold for search in own)
-            misses = sum(place > 1 or s.mate <= threshold for s, place in zip(mated, ranks, strict=True))
+            alarms = [max(search.strangers) > threshold for search in own]
+            misses = [place > 1 or s.mate <= threshold for s, place in zip(mated, ranks, strict=True)]
             yield key | at | {"metric": "fpir"} | share_of(group, own, alarms)
             yield key | at | {"metric": "fnir"} | share_of(group, mated, misses)
 
 
-def share_of(group, searches, errors):
-    return rate(errors, len(searches), group.may_show({s.subject for s in searches}))._asdict()
+def share_of(group, searches, errors, of_hits=False):
+    row = rate(sum(errors), len(searches), group.may_show({s.subject for s in searches}))._asdict()
+    found = interval(
+        estimate([(s.subject, s.subject, wrong) for s, wrong in zip(searches, errors, strict=True)])
+    )
+    if of_hits and row["value"] is not None:
+        row["value"], found = 1 - row["value"], complement(found)
+    return row | limits(found)
 
 
 def quantile_of_all(method, kind, level):

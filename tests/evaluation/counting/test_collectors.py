@@ -11,7 +11,7 @@ from veinaudit.comparisons.pairs import Direction, classify
 from veinaudit.comparisons.stream import Stream
 from veinaudit.comparisons.trials import listed_trials, matrix_trials
 from veinaudit.config.points import parse_point
-from veinaudit.evaluation.counting import label_checks, people, tallies
+from veinaudit.evaluation.counting import label_checks, meetings, people
 from veinaudit.evaluation.counting.curves import Curve, threshold_among
 from veinaudit.evaluation.counting.searches import Searches
 
@@ -49,14 +49,18 @@ def test_counts_by_person_at_any_thresholds(rows, thresholds, paired):
         assert list(counts.probing.errors[person]) == [sum(s > t for s in probing) for t in thresholds]
 
 
-@given(ROWS)
-def test_meetings_are_found_once_and_shared_bits_only_miss_some(rows):
-    met = [frozenset(row[:2]) for row in rows]
-    expected = np.array([len(pair) == 2 and pair not in met[:place] for place, pair in enumerate(met)])
-    assert (tallies.Meetings(5).first(pairs_of(rows)) == expected).all()
+@given(ROWS, ROWS, st.integers(0, 10))
+def test_pairs_of_people_are_numbered_as_they_first_occur_until_they_are_too_many(first, second, room):
+    met = [tuple(sorted(row[:2])) for row in first + second]
+    distinct = list(dict.fromkeys(pair for pair in met if pair[0] != pair[1]))
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(tallies, "MEETING_BYTES", 1)
-        assert (tallies.Meetings(5).first(pairs_of(rows)) <= expected).all()
+        patch.setattr(meetings, "MAX_MEETINGS", room)
+        found = meetings.Meetings(5)
+    numbers = [*found.number(pairs_of(first)), *found.number(pairs_of(second))]
+    assert found.are_too_many == (len(distinct) > room)
+    if not found.are_too_many:
+        assert numbers == [distinct.index(pair) if pair in distinct else meetings.NONE for pair in met]
+        assert found.people.tolist() == [list(pair) for pair in distinct]
 
 
 def test_all_suspects_are_counted_and_the_most_alike_are_listed(monkeypatch):
@@ -70,7 +74,7 @@ def test_all_suspects_are_counted_and_the_most_alike_are_listed(monkeypatch):
 
 def searched(trials):
     searches = Searches(trials)
-    for scored, _ in Stream(trials, False):
+    for scored, *_ in Stream(trials, False):
         searches.add(scored)
     return searches
 

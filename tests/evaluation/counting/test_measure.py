@@ -1,5 +1,6 @@
 """The streamed counts against slow, obvious twins. `test_against_oracle` checks the tables made of them."""
 
+from collections import Counter
 from fractions import Fraction
 
 import numpy as np
@@ -120,7 +121,14 @@ def test_group_rates_and_jackknife_equal_delete_and_recompute(rule, own_fingers,
         ):
             without = [wrong[(rows.a != p) & (rows.b != p)].mean() for p in {*rows.a, *rows.b}]
             assert (rate.errors[g, column], rate.trials[g, column]) == (wrong.sum(), len(rows))
-            assert rate.variance[g, column] == approx((len(without) - 1) * np.var(without))
+            variance = (len(without) - 1) * np.var(without)
+            if rows is mine:
+                by_pair = Counter()
+                for a, b, surplus in zip(rows.a, rows.b, (wrong - wrong.mean()) / len(rows), strict=True):
+                    by_pair[frozenset((a, b))] += surplus
+                of_pairs = sum(surplus**2 for pair, surplus in by_pair.items() if len(pair) == 2)
+                variance = max(variance - of_pairs, of_pairs)
+            assert rate.variance[g, column] == approx(variance)
         assert by.at_points.fmr.meetings[g, 0] == len(
             {frozenset(p) for p in zip(mine.a, mine.b, strict=True) if p[0] != p[1]}
         )

@@ -1,107 +1,113 @@
-import zlib
-from itertools import combinations
+"""From shuffled statistics to p-values, critical values and their correction, against plain twins."""
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from pytest import approx
 from scipy.optimize import brentq
+from scipy.special import stdtr
 
-from veinaudit.evaluation.inference.intervals import difference
-from veinaudit.evaluation.inference.people import Counts
-from veinaudit.evaluation.inference.rates import Rate, jackknife
-from veinaudit.evaluation.inference.significance import holm, interval_p, most_shuffles, permutation_p
+from veinaudit.evaluation.inference.significance import TIE, Family, Null, holm
+
+# Eighths tie exactly, or else lie far apart.
+DRAWS = st.builds(
+    lambda seed, shuffles, spread: np.sort(
+        np.round(np.random.default_rng(seed).normal(0, spread, shuffles) * 8) / 8
+    ),
+    st.integers(0, 999),
+    st.sampled_from([199, 250, 1999]),
+    st.sampled_from([0.5, 1, 4]),
+)
+FREEDOM = st.sampled_from([2, 9, 200])
 
 
-def test_permutation_test_agrees_with_full_enumeration():
-    rng = np.random.default_rng(1)
-    errors = np.triu(rng.poisson(np.where(np.arange(9) < 4, 5, 2), (9, 9)), 1).astype(float)
-    errors += errors.T
+def plain_tail(draws, freedom, z):
+    last = max(draws) + TIE
+    if z <= last:
+        return (1 + sum(draw >= z for draw in draws.tolist())) / (len(draws) + 1)
 
-    def rate(group):
-        def fmr(people):
-            return errors[np.ix_(people, people)].sum() / (50 * len(people) * (len(people) - 1))
+    def surplus(stretch):
+        return stdtr(freedom, -last / stretch) - 1 / (len(draws) + 1)
 
-        without = [fmr([p for p in group if p != i]) for i in group]
-        return fmr(group), (len(group) - 1) * np.var(without)
+    stretch = 1 if surplus(1) >= 0 else brentq(surplus, 1, 100)
+    return stdtr(freedom, -z / stretch) / stdtr(freedom, -last / stretch) / (len(draws) + 1)
 
-    def gap(first):
-        (p1, v1), (p2, v2) = rate(list(first)), rate([p for p in range(9) if p not in first])
-        return (p1 - p2) / np.sqrt(v1 + v2)
 
-    gaps = np.array([gap(first) for first in combinations(range(9), 4)])
-    exact = 2 * np.mean(gaps * np.sign(gaps[0]) >= abs(gaps[0]))
-    own = Counts(*np.zeros((2, 9, 1)))
-    paired = Counts(errors[..., None], 50 * (1 - np.eye(9))[..., None])
-    found = [permutation_p(own, paired, np.arange(4), np.arange(4, 9), 20_000, seed) for seed in range(200)]
-    assert exact < 0.5 and np.mean(found) == approx(exact, rel=0.1)
+@given(DRAWS, FREEDOM, st.lists(st.integers(-160, 160), min_size=5, max_size=5))
+def test_a_p_value_is_twice_the_smaller_tail(draws, freedom, eighths):
+    for z in np.array(eighths) / 8:
+        expected = min(1, 2 * plain_tail(draws, freedom, z), 2 * plain_tail(-draws, freedom, -z))
+        assert Null(draws, freedom).p_value(z) == approx(expected, rel=1e-6, abs=0)
+
+
+@given(DRAWS, FREEDOM)
+def test_beyond_the_last_shuffle_the_p_value_falls_on_without_a_jump(draws, freedom):
+    beyond = draws[-1] + 2 * TIE + np.array([0, 0.01, 0.1, 1, 3, 10])
+    p = Null(draws[:, None], freedom).p_value(beyond)
+    assert p[0] == approx(2 / (len(draws) + 1), rel=1e-3)
+    assert (np.diff(p) < 0).all() and p[-1] > 0
+
+
+@given(DRAWS, FREEDOM, st.sampled_from([0.2, 0.05, 0.02, 0.01, 0.008, 0.001, 1e-7]))
+def test_the_p_value_passes_the_level_at_the_critical_value(draws, freedom, alpha):
+    null = Null(draws, freedom)
+    critical = null.critical(alpha)
+    assert null.p_value(critical * (1 + 1e-6)) < alpha <= null.p_value(critical * (1 - 1e-6))
+
+
+def test_without_shuffles_the_distribution_is_students():
+    null = Null(np.empty(0), 10)
+    assert (null.critical(0.05), null.critical(0.01)) == approx((2.228139, 3.169273))
+    assert (null.p_value(2.228139), null.p_value(-3.169273)) == approx((0.05, 0.01), rel=1e-5)
+
+
+def statistics_of(seed, correlation, shuffles=199, tests=5):
+    """[shuffle, test], with ties."""
+    rng = np.random.default_rng(seed)
+    shared, own = rng.normal(size=(shuffles, 1)), rng.normal(size=(shuffles, tests))
+    return np.round(64 * (correlation**0.5 * shared + (1 - correlation) ** 0.5 * own)) / 64
+
+
+def plain_least_p(shuffled):
+    """Each shuffle's p-value, with itself in the place of the observed statistic."""
+    least = []
+    for row in shuffled:
+        tails = [
+            min((column >= z).sum(), (column <= z).sum()) for z, column in zip(row, shuffled.T, strict=True)
+        ]
+        least.append(2 * min(tails) / (len(shuffled) + 1))
+    return least
+
+
+@pytest.mark.parametrize("correlation", [0, 0.8, 0.99, 1])
+@pytest.mark.parametrize("tested", [(1, 1, 1, 1, 1), (1, 0, 1, 1, 0), (0, 0, 1, 0, 0)])
+def test_min_p_equals_a_plain_count(correlation, tested):
+    shuffled, tested = statistics_of(0, correlation), np.array(tested, bool)
+    least = plain_least_p(shuffled[:, tested])
+    p_values = [1e-6, 0.004, 0.009, 0.01, 0.015, 0.02, 0.05, 0.31, 1]
+    expected = []
+    for p in p_values:
+        min_p = (1 + sum(each <= max(p, 0.01) for each in least)) / 200
+        expected.append(max(p, min(min_p, p * tested.sum())))
+    family = Family.of(shuffled[..., None], tested[:, None])
+    assert family.adjusted(np.array(p_values)[:, None]).ravel() == approx(expected)
+
+
+@given(
+    st.integers(0, 999),
+    st.sampled_from([0, 0.8, 1]),
+    st.sampled_from([0.2, 0.05, 0.025, 0.05 / 3, 0.01, 0.001]),
+)
+def test_a_p_value_is_under_the_familys_level_just_if_the_adjusted_one_is_under_alpha(
+    seed, correlation, alpha
+):
+    family = Family.of(statistics_of(seed, correlation)[..., None], np.ones((5, 1), bool))
+    p = np.append(np.geomspace(1.234e-5, 0.9, 300), np.arange(1, 101) / 100)[:, None]
+    assert ((p < family.level(alpha)) == (family.adjusted(p) < alpha)).all()
 
 
 def test_worked_holm():
     assert holm(np.array([0.01, 0.02, 0.03, 0.04])) == approx([0.04, 0.06, 0.06, 0.06])
     assert holm(np.array([0.02, np.nan, 0.01])) == approx([0.02, np.nan, 0.02], nan_ok=True)
-    assert holm(np.array([0.01, 0.01, 0.5]), np.array([1, 0.5, 0.5])) == approx([0.02, 0.02, 0.5])
-
-
-def test_the_interval_test_gives_the_level_at_which_the_difference_reaches_0():
-    rng = np.random.default_rng(0)
-    rates = [jackknife(rng.binomial(20, p, (40, 1)), np.full(40, 20))[0] for p in (0.3, 0.17, 0.25, 0.3)]
-    rates[3] = rates[0]
-
-    def margin(alpha, other):
-        gap = difference(rates[0].interval(alpha), rates[other].interval(alpha))
-        return max(gap.low, -gap.high)
-
-    exact = [brentq(margin, 1e-12, 0.999, args=(other,)) for other in (1, 2)]
-    for first, second in (([0, 0, 0], [1, 2, 3]), ([1, 2, 3], [0, 0, 0])):
-        assert interval_p(Rate.stack(rates), np.array(first), np.array(second)) == approx(
-            [*exact, 1], rel=0.03
-        )
-
-
-def test_a_gap_that_no_shuffle_reaches_gets_the_least_p_value():
-    errors = np.append(np.arange(20) % 3 + 15, np.arange(30) % 3).astype(float)[:, None]
-    own = Counts(errors, np.full_like(errors, 20))
-    assert permutation_p(own, None, np.arange(20), np.arange(20, 50), 999, 0) == 2 / 1000
-    assert [most_shuffles(tests) for tests in (2, 40, 500)] == [4_000, 8_000, 20_000]
-
-
-@pytest.mark.parametrize("seed", range(6))
-def test_shuffling_stops_at_the_20th_extreme_value(seed):
-    rng = np.random.default_rng(seed)
-    trials = rng.integers(5, 12, 14).astype(float)
-    errors = rng.binomial(trials.astype(int), np.where(np.arange(14) < 5, 0.15 + 0.06 * seed, 0.3)).astype(
-        float
-    )
-
-    def gap(order):
-        rates, variances = [], []
-        for group in (order[:5], order[5:]):
-            x, t = errors[group], trials[group]
-            rates.append(x.sum() / t.sum())
-            variances.append((len(group) - 1) * np.var((x.sum() - x) / (t.sum() - t)))
-        return (rates[0] - rates[1]) / np.sqrt(sum(variances))
-
-    # The same draws: numba's generator is numpy's old one, and is seeded by the counts too.
-    draws = np.random.RandomState(zlib.crc32(np.array([errors, trials]).tobytes(), 7))
-    order, extremes, shuffles = list(range(14)), 0, 0
-    observed = gap(order)
-    while extremes < 20 and shuffles < 300:
-        for i in range(5):
-            j = i + int(draws.random_sample() * (14 - i))
-            order[i], order[j] = order[j], order[i]
-        shuffles += 1
-        extremes += np.sign(observed) * gap(order) >= abs(observed) - 1e-9
-    expected = min(1, 40 / shuffles) if extremes == 20 else 2 * (extremes + 1) / 301
-    own = Counts(errors[:, None], trials[:, None])
-    assert permutation_p(own, None, np.arange(5), np.arange(5, 14), 300, 7) == approx(expected)
-
-
-def test_the_interval_test_takes_each_threshold_apart():
-    rng = np.random.default_rng(2)
-    rates = Rate.stack(
-        [jackknife(rng.binomial(20, p, (40, 3)), np.full(40, 20)) for p in ([0.3] * 3, [0.1, 0.2, 0.3])]
-    )
-    pair = np.array([0]), np.array([1])
-    assert interval_p(rates, *pair)[0] == approx(
-        [interval_p(rates[:, place], *pair).item() for place in range(3)]
-    )
+    assert holm(np.array([0.7, 0.6])) == approx([1, 1])
