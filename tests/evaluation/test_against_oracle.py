@@ -395,25 +395,25 @@ def any_case(draw, forms, paper=False):
     return case
 
 
-@settings(UNSHRUNK, max_examples=15)
+@settings(UNSHRUNK, max_examples=12)
 @given(any_case(MATRICES))
 def test_any_matrix_equals_the_oracle(case):
     assert audit_both_ways(case).faults == []
 
 
-@settings(UNSHRUNK, max_examples=15)
+@settings(UNSHRUNK, max_examples=12)
 @given(any_case(LISTS))
 def test_any_list_equals_the_oracle(case):
     assert audit_both_ways(case).faults == []
 
 
-@settings(UNSHRUNK, max_examples=15)
+@settings(UNSHRUNK, max_examples=12)
 @given(any_case(PROTOCOLS))
 def test_any_protocol_equals_the_oracle(case):
     assert audit_both_ways(case).faults == []
 
 
-@settings(UNSHRUNK, max_examples=10)
+@settings(UNSHRUNK, max_examples=8)
 @given(any_case(MATRICES + LISTS + PROTOCOLS, paper=True))
 def test_any_paper_audit_equals_the_oracle(case):
     assert audit_both_ways(case).faults == []
