@@ -40,6 +40,8 @@ def intervals(results: pd.DataFrame) -> Iterator[str]:
     if len(blind):
         yield "Coverage with no rare person in the group, worst case:"
         yield markdown(by(blind[blind["size"] >= FEWEST_RUNS // 2], "measure", "min"))
+        yield "The same, all cases together:"
+        yield markdown(by(blind, "measure"))
     widths = of(results, "width")
     widths = widths[widths["people"] == widths["population"].map(TYPICAL_SIZE).fillna("120")]
     widths = widths[widths["case"].isin(["fmr=0.01 worse", "fmr=0.01 fair", "eer", "fnmr_at_fmr_0.01"])]

@@ -106,3 +106,25 @@ def test_what_makes_no_groups_is_not_audited_unasked():
     ]
     asked = audit(SCORES, columns, people, attributes=["blur", "session", "origin"], cuts={"blur": [0.3]})
     assert set(asked.tables["differentials"].attribute) == {"blur", "session", "origin"}
+
+
+def test_a_person_who_is_in_both_groups_is_their_own_control():
+    """People differ widely, and each fares alike on both sensors."""
+    rng = np.random.default_rng(0)
+    person, sensor = np.arange(40).repeat(12), np.tile(["a", "b"], 240)
+    noise = np.triu(rng.normal(size=(480, 480)), 1)
+    scores = noise + noise.T + (person[:, None] == person) * rng.normal(2.5, 2, 40)[person]
+    trials = matrix_trials(scores, pd.DataFrame({"subject": person}))
+    trials = replace(trials, sample_columns=pd.DataFrame({"sensor": sensor}))
+    table = evaluate({"m": trials}, None, AuditSettings(threshold=THRESHOLD)).tables["differentials"]
+    [row] = select(table, operating_point="threshold=1", metric="fnmr").itertuples()
+
+    relative = []
+    for name in "ab":
+        own = [np.flatnonzero((person == each) & (sensor == name)) for each in range(40)]
+        errors = np.array([sum(scores[pair] <= THRESHOLD for pair in combinations(rows, 2)) for rows in own])
+        relative.append(errors / errors.mean())
+    paired = np.std(relative[0] - relative[1], ddof=1) / np.sqrt(40)
+    unpaired = np.hypot(*np.std(relative, axis=1, ddof=1)) / np.sqrt(40)
+    deviation = np.log(row.high / row.low) / (2 * 2.02)  # Student's t on 39 degrees of freedom
+    assert 0.98 * paired < deviation < unpaired / 2

@@ -12,11 +12,12 @@ from veinaudit.evaluation.inference.rates import Rate
 
 POWER = 0.8  # unless the user asks for another
 TESTS_A_METHOD = 4  # two rates, each at the operating point and among near misses
-# The ranges that are searched,
+# The ranges that are searched.
 PEOPLE = (MIN_PEOPLE, 1e7)
 GROWTH = (1, 2e4)  # in multiples of the study at hand
 RATIOS = (1, 1000)
-HALVINGS = 20  # and how often their logarithms are halved
+RATIO_STEPS = 31
+HALVINGS = 20  # of a range's logarithm
 
 
 class Pilot(NamedTuple):
@@ -71,9 +72,14 @@ def alarm_level(attributes: int, groups: Any, methods: int) -> Any:
     return ALPHA / (attributes * pairs * methods * TESTS_A_METHOD)
 
 
+def _critical(level: Any, people: Any) -> np.ndarray:
+    """With so many `people` in the smaller group."""
+    return -stdtrit(people - 1, level / 2)
+
+
 @allow_undefined
-def _chance(distance: Any, level: Any, variances: tuple, people: Any) -> np.ndarray:
-    """That a log ratio is shown, at this level, to be on the right side of a value `distance` away.
+def _chance(distance: Any, critical: Any, variances: tuple) -> np.ndarray:
+    """That a log ratio is shown to be on the right side of a value `distance` away.
 
     The first group's share of the effective errors is binomial, so its arcsine has an even variance.
     """
@@ -81,7 +87,7 @@ def _chance(distance: Any, level: Any, variances: tuple, people: Any) -> np.ndar
     true_angle = np.arctan(np.sqrt(first / second))
     tested_angle = np.arctan(np.sqrt(first / second * np.exp(-distance)))
     z = 2 * np.sqrt(first + second) * (true_angle - tested_angle)
-    return ndtr(z + stdtrit(people - 1, level / 2))
+    return ndtr(z - critical)
 
 
 @allow_undefined
@@ -104,7 +110,7 @@ def people_to_detect(pilots: Pilot, ratio: float, power: float, level: float, is
     def is_enough(people: np.ndarray) -> np.ndarray:
         by_group = (pilots.log_variance(people / pilots.people, rate) for rate in rates)
         variances = tuple(np.average(each, weights=pilots.people) for each in by_group)
-        return _chance(np.log(ratio), level, variances, people) >= power
+        return _chance(np.log(ratio), _critical(level, people), variances) >= power
 
     return float(np.ceil(_least(is_enough, PEOPLE)))
 
@@ -115,14 +121,20 @@ def detectable_ratio(first: Pilot, second: Pilot, level: Any, is_held: Any) -> n
     share = first.trials / (first.trials + second.trials)
     common = share * first.rate + (1 - share) * second.rate
     first, second = first.at_least_once(common), second.at_least_once(common)
+    critical = _critical(level, np.minimum(first.people, second.people))
 
     def power(ratio: np.ndarray) -> np.ndarray:
         worse, better = _planted(common, ratio, share, is_held)
         variances = (first.log_variance(1, worse), second.log_variance(1, better))
-        return _chance(np.log(ratio), level, variances, np.minimum(first.people, second.people))
+        return _chance(np.log(ratio), critical, variances)
 
-    # A power that is NaN belongs to a rate above 1, so the answer lies lower.
-    ratio = _least(lambda ratio: ~(power(ratio) < POWER), RATIOS)
+    def is_enough(ratio: np.ndarray) -> np.ndarray:
+        return ~(power(ratio) < POWER)  # NaN belongs to a rate above 1, so the answer lies lower
+
+    # The power can fall again where the better group's rate nears 0, so the first step that has it is sought.
+    steps = np.geomspace(*RATIOS, RATIO_STEPS)
+    first_step = np.argmax([is_enough(step) for step in steps], axis=0)
+    ratio = _least(is_enough, (1, steps[first_step]))
     return np.where(power(ratio) >= POWER, ratio, np.nan)
 
 
@@ -138,16 +150,17 @@ def people_needed(first: Pilot, second: Pilot, band: tuple[float, float], level:
     def is_settled(growth: np.ndarray) -> np.ndarray:
         variances = (first.log_variance(growth, first.rate), second.log_variance(growth, second.rate))
         people = growth * np.minimum(first.people, second.people)
+        usual, for_alarm = _critical(ALPHA, people), _critical(level, people)
 
-        def above(value: float, level: Any) -> np.ndarray:
-            return _chance(gap - value, level, variances, people)
+        def above(value: float, critical: np.ndarray) -> np.ndarray:
+            return _chance(gap - value, critical, variances)
 
-        def below(value: float, level: Any) -> np.ndarray:
-            return _chance(value - gap, level, variances[::-1], people)
+        def below(value: float, critical: np.ndarray) -> np.ndarray:
+            return _chance(value - gap, critical, variances[::-1])
 
-        equivalent = above(bottom, ALPHA) + below(top, ALPHA) - 1
-        higher = np.minimum(above(top, ALPHA), above(0, level))
-        lower = np.minimum(below(bottom, ALPHA), below(0, level))
+        equivalent = above(bottom, usual) + below(top, usual) - 1
+        higher = np.minimum(above(top, usual), above(0, for_alarm))
+        lower = np.minimum(below(bottom, usual), below(0, for_alarm))
         return np.max([equivalent, higher, lower], axis=0) >= POWER
 
     needed = _least(is_settled, GROWTH) * (first.people + second.people)
@@ -155,7 +168,7 @@ def people_needed(first: Pilot, second: Pilot, band: tuple[float, float], level:
     return np.ceil(needed / unit) * unit
 
 
-def _least(is_enough: Callable[[np.ndarray], np.ndarray], span: tuple[float, float]) -> np.ndarray:
+def _least(is_enough: Callable[[np.ndarray], np.ndarray], span: tuple[Any, Any]) -> np.ndarray:
     """The least value that is enough, by bisection of logarithms. NaN where none in the span is."""
     reached = is_enough(np.array(span[1], float))
     low = np.full(reached.shape, span[0], float)

@@ -67,7 +67,7 @@ class Family(NamedTuple):
     def of(shuffled: np.ndarray, tested: np.ndarray) -> "Family":
         """From statistics [shuffle, test, ...], of which `tested` [test, ...] marks those that count."""
         least = np.ones((len(shuffled), *tested.shape[1:]))
-        for test, *rest in np.argwhere(tested):
+        for test, *rest in np.argwhere(tested) if len(shuffled) else ():
             p = _own_p_values(shuffled[:, test, *rest])
             least[:, *rest] = np.minimum(least[:, *rest], p)
         return Family(np.maximum(tested.sum(axis=0), 1), np.sort(least, axis=0))
