@@ -138,25 +138,29 @@ def groups_run(source: Population, people: int, rng: np.random.Generator) -> Ite
                 yield "power", "or near miss", (fnmr["alarm"] | fnmr["near_miss_alarm"]).any()
 
 
-def paired_run(source: Population, people: int, rng: np.random.Generator) -> Iterator[Outcome]:
-    """Two real systems, whose true difference is known, or else one system with two kinds of noise."""
-    draw, labels = source.draw(people, rng), groups_of(people)
-    systems = list(draw.scores)
-    if are_twins := len(systems) == 1:
-        noise = TWIN_NOISE * systems[0][~draw.genuine].std()
-        effects = rng.normal(0, noise / 2, (2, people))
-        systems = systems[0] + effects[:, draw.reference] + effects[:, draw.probe]
-        systems += rng.normal(0, noise, systems.shape)
+def compared(draw: Draw, systems: np.ndarray, labels: pd.DataFrame) -> pd.DataFrame:
     both = [
         measured(trials_of(draw, scores), labels, POINTS, str(name)) for name, scores in enumerate(systems)
     ]
-    table = comparisons(both, both[0], contrast_groups(both)).dropna(subset="low")
-    for row in table[table["attribute"] == ""].itertuples():
-        truth = 0 if are_twins else source.measure(row.measure, 1) - source.measure(row.measure, 0)
-        yield "false alarms", row.measure, not row.low <= truth <= row.high
-        if not are_twins:
+    return comparisons(both, both[0], contrast_groups(both)).dropna(subset="low")
+
+
+def paired_run(source: Population, people: int, rng: np.random.Generator) -> Iterator[Outcome]:
+    """One system with two kinds of noise; and two real systems, whose true difference is known."""
+    draw, labels = source.draw(people, rng), groups_of(people)
+    noise = TWIN_NOISE * draw.scores[0][~draw.genuine].std()
+    effects = rng.normal(0, noise / 2, (2, people))
+    twins = draw.scores[0] + effects[:, draw.reference] + effects[:, draw.probe]
+    table = compared(draw, twins + rng.normal(0, noise, twins.shape), labels)
+    is_gap = table["attribute"] != ""
+    for row in table[~is_gap].itertuples():
+        yield "false alarms", row.measure, row.p_adjusted < ALPHA
+    yield "false alarms", "gaps", (table["p_adjusted"][is_gap] < ALPHA).any()
+    if len(draw.scores) == 2:
+        for row in compared(draw, draw.scores, labels[[]]).itertuples():
+            truth = source.measure(row.measure, 1) - source.measure(row.measure, 0)
+            yield "coverage", row.measure, row.low <= truth <= row.high
             yield "power", row.measure, row.p_adjusted < ALPHA
-    yield "false alarms", "gaps", (table["p_adjusted"][table["attribute"] != ""] < ALPHA).any()
 
 
 def adjusted_run(source: Population, people: int, rng: np.random.Generator) -> Iterator[Outcome]:

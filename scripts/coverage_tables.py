@@ -63,7 +63,8 @@ def paired_or_adjusted(results: pd.DataFrame) -> Iterator[str]:
         for columns in ("people", "case"):
             yield f"{measure.capitalize()}, by {columns}:"
             yield markdown(by(rows, columns))
-        yield f"Highest case: {rows['value'][rows['size'] >= FEWEST_RUNS].max():.1%}"
+        single = rows["value"][rows["size"] >= FEWEST_RUNS]
+        yield f"Single cases run from {single.min():.1%} to {single.max():.1%}."
 
 
 def plan(results: pd.DataFrame) -> Iterator[str]:

@@ -221,7 +221,12 @@ def test_poor_images_in_one_group_are_traced_to_it_and_change_no_other_table():
     audit = evaluate({"mc": trials}, people[["age"]], AuditSettings())
     plain = audit_of(scores, samples, people[["age"]])
 
-    assert set(audit.tables) - set(plain.tables) == {"quality", "error_vs_discard", "doubtful_images", "adjusted"}
+    assert set(audit.tables) - set(plain.tables) == {
+        "quality",
+        "error_vs_discard",
+        "doubtful_images",
+        "adjusted",
+    }
     assert all(table.equals(audit.tables[name]) for name, table in plain.tables.items())
     *_, turned, listed = (sentence for sentence in audit.findings if sentence not in plain.findings)
     assert turned.startswith("2 images were stored turned")

@@ -70,7 +70,7 @@ def accuracy(method, measure):
     held, target = point.split("=")
     if method.development or held == "threshold":
         return influence(group, threshold, value, {metric: 1})
-    if exact(target) * len(intervals.pairs_for(group, held)) < 1:
+    if exact(target) * len(intervals.pairs_for(group, held)) < 5:
         return Influence(float(value), {}, {}, 0, 0, 0)
     steep, apart = slope(group, held, threshold)
     return influence(group, threshold, value, {held: steep, metric: 1}, apart)
@@ -136,7 +136,16 @@ def measures_of(method):
 def log_rate(method, attribute, name, metric):
     group, threshold = method.group(attribute, name), method.thresholds[method.settings.main_point]
     p = group and getattr(group, metric)(threshold).value
-    return influence(group, threshold, math.log(p), {metric: 1 / p})._replace(by_pair={}) if p else None
+    if not p:
+        return None
+    pairs = intervals.pairs_for(group, metric)
+    errors = intervals.errors_at(group, metric)(threshold) + 0.5
+    by_person, _ = intervals.tally(intervals.outcomes(pairs, threshold))
+    if any(trials == len(pairs) for _, trials in by_person.values()):
+        return Influence(math.log(p), None, {}, 0, 0, math.inf)
+    left_out = {who: (errors - x) / (len(pairs) - t) for who, (x, t) in by_person.items()}
+    changes = {who: math.log(errors / len(pairs) / rate) for who, rate in left_out.items()}
+    return influence(group, threshold, math.log(p), {metric: 1 / p})._replace(by_person=changes, by_pair={})
 
 
 def compare_gaps(own, base, attribute, names, metric):
@@ -144,6 +153,8 @@ def compare_gaps(own, base, attribute, names, metric):
     if any(None in both for both in found):
         return {"difference": None} | NO_TEST
     group, versus = (mine.value - theirs.value for mine, theirs in found)
+    if any(each.by_person is None for both in found for each in both):
+        return {"difference": group - versus} | NO_TEST
     variance = sum(variance_of_difference(*both) for both in found)
     return student_test(group - versus, variance, min(each.people for both in found for each in both) - 1)
 

@@ -7,10 +7,12 @@ from scipy.special import ndtr, ndtri, stdtr, stdtrit
 
 from veinaudit.datasets.people import MIN_PEOPLE
 from veinaudit.evaluation.inference.intervals import ALPHA, Interval, allow_undefined
+from veinaudit.evaluation.inference.rates import Clustered
 
 UNSEEN_ERRORS = 0.5  # of each kind that one system makes and the other does not, as if they had been seen
 # The sum over people holds a pair's noise twice. Taking off all of one gave 7% false alarms on real scores.
 PAIR_NOISE_OFF = 0.5
+FEWEST_ERRORS = 5  # with fewer at a target, the threshold is an extreme score, whose noise no slope describes
 SLOPE_REACH = 0.3  # on the probit scale, to either side of a threshold
 
 
@@ -47,6 +49,17 @@ class Difference(NamedTuple):
             self.variance[first] + self.variance[second],
             np.minimum(self.freedom[first], self.freedom[second]),
         )
+
+
+@allow_undefined
+def log_changes(counts: Clustered) -> np.ndarray:
+    """What each person adds to a rate's logarithm, by leaving them out: [person, threshold].
+
+    The logarithm bends too much for residuals, where one person makes many of the errors.
+    """
+    errors = counts.all_errors + 0.5  # so that it stays finite if they make them all
+    share = counts.trials[:, None] / counts.all_trials
+    return np.log1p(-np.where(share < 1, share, np.nan)) - np.log1p(-counts.errors / errors)
 
 
 def slope_window(errors: np.ndarray, trials: int) -> np.ndarray:

@@ -12,8 +12,14 @@ from veinaudit.comparisons.trials import ABSENT
 from veinaudit.config.points import EER, Fixed, OperatingPoint
 from veinaudit.evaluation.counting.measure import Measured
 from veinaudit.evaluation.inference.intervals import allow_undefined
-from veinaudit.evaluation.inference.paired import Difference, Influence, paired_difference
-from veinaudit.evaluation.inference.rates import is_resolved, residuals
+from veinaudit.evaluation.inference.paired import (
+    FEWEST_ERRORS,
+    Difference,
+    Influence,
+    log_changes,
+    paired_difference,
+)
+from veinaudit.evaluation.inference.rates import errors_allowed, residuals
 from veinaudit.evaluation.inference.significance import holm
 from veinaudit.evaluation.tables.contrasts import METRICS, Contrasts
 from veinaudit.evaluation.tables.rows import Rows, assemble, rows
@@ -106,11 +112,10 @@ def _weights(measured: Measured, measure: Measure, threshold: float) -> tuple[np
     is_free = np.array(METRICS) == measure.rate
     if measured.development or point.fixed is Fixed.THRESHOLD:  # the threshold was not fitted here
         return is_free.astype(float), np.inf
-    if point.target == 0 or not is_resolved(point, curve.impostors, curve.genuines):
-        return np.full(
-            2, np.nan
-        ), np.nan  # the threshold is one extreme score, whose noise no slope describes
-    slope, errors = curve.slope(IMPOSTOR if point.fixed is Fixed.FMR else GENUINE, threshold)
+    held, trials = (IMPOSTOR, curve.impostors) if point.fixed is Fixed.FMR else (GENUINE, curve.genuines)
+    if errors_allowed(point, trials) < FEWEST_ERRORS:
+        return np.full(2, np.nan), np.nan
+    slope, errors = curve.slope(held, threshold)
     return np.where(is_free, 1, slope), errors
 
 
@@ -167,7 +172,7 @@ def _log_rate(measured: Measured, attribute: str, label: str, metric: str) -> In
     if group == ABSENT or not rate.errors > 0:
         return Influence(np.nan, by_person, takes_part, nothing, nothing, nothing)
     people = grouped.grouping.person[grouped.tally.takes_part(metric, group)]
-    np.add.at(by_person, people, residuals(grouped.tally.clustered(metric, group))[:, column] / rate.value)
+    np.add.at(by_person, people, log_changes(grouped.tally.clustered(metric, group))[:, column])
     members = grouped.grouping.members[group]
     takes_part[grouped.grouping.person[members]] = grouped.tally.carried(metric).trials[members, 0] > 0
     return Influence(np.log(rate.value), by_person, takes_part, nothing, nothing, 1 / rate.errors)
