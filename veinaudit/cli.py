@@ -89,7 +89,7 @@ PLANNING = {
 }
 PLAN_ADVICE = """
 Each figure is for two groups of that size, with the pilot's samples and share of pairs compared.
-It is rough where the pilot has few errors. <NA>: it has none, or the ratio would take the rate above 1."""
+It is rough where the pilot has few errors. <NA>: it has none, or no study can show that ratio."""
 PEOPLE = {"subject_column": (str, "--subject-column", "The column of --subjects that names the people.")}
 SCORE_FILE = {
     "samples": (Path, "--samples", "The subjects of a matrix's rows, or of a list's identifiers."),
@@ -199,9 +199,8 @@ def plan(
     **options: Any,
 ) -> None:
     """Say how many people each group needs for a gap to be detected."""
-    quiet = options.pop("quiet", False)
     table = veinaudit.plan(pilot, out, **options)
-    if not quiet:
+    if not options.get("quiet"):
         print(printable(table.to_string(index=False)))
         print(PLAN_ADVICE)
 

@@ -116,6 +116,43 @@ def test_methods_are_ranked_only_where_a_paired_test_shows_it():
     assert "score and twin are shown to be more accurate than worse. No other" in result.findings[0]
 
 
+def test_a_method_is_not_better_for_failing_on_its_hard_pairs():
+    scores, subjects = simpsons_list()
+    methods = pd.concat([scores.assign(method="a"), scores.assign(method="b")], ignore_index=True)
+    methods.loc[(methods.method == "b") & (methods.score == 0.1), "score"] = np.nan
+    result = veinaudit.audit(methods, subjects=subjects, operating_points=["fmr=0.4"], quiet=True)
+    assert "No method is shown to be more accurate" in result.findings[0]
+    assert result.findings[0].endswith("counted as rejected, b rejects 30% and a rejects 30%.")
+
+
+def test_one_person_raises_no_adjusted_alarm():
+    scores, subjects = simpsons_list()
+    scores.loc[scores.score == 0.1, "score"] = 0.9
+    scores.loc[(scores.reference_subject == 0) & (scores.score == 0.9), "score"] = 0.1
+    result = veinaudit.audit(scores, subjects=subjects, adjust_for="light", **FIXED)
+    [row] = result.tables["adjusted"].query("metric == 'fnmr'").itertuples()
+    assert row.ratio == np.inf and row.low < 1
+
+
+def test_blanks_are_no_stratum_and_a_constant_is_no_column():
+    scores, subjects = simpsons_list()
+    blanked = scores.assign(light=scores.light.mask(scores.reference_subject < 40))
+    result = veinaudit.audit(blanked, subjects=subjects, adjust_for="light", **FIXED)
+    assert result.tables["adjusted"].query("metric == 'fnmr'").ratio.item() == pytest.approx(1)
+    with pytest.raises(veinaudit.InputError, match="two different values"):
+        veinaudit.audit(scores.assign(light="lit"), subjects=subjects, adjust_for="light", **FIXED)
+
+
+def test_the_sessions_of_a_matrix_can_be_adjusted_for():
+    person = np.arange(12).repeat(4)
+    noise = np.triu(np.random.default_rng(0).normal(size=(48, 48)), 1)
+    samples = pd.DataFrame({"subject": person, "session": [1, 1, 2, 2] * 12, "site": person % 2})
+    scores = noise + noise.T + 2 * (person[:, None] == person)
+    strata = veinaudit.audit(scores, samples=samples, adjust_for="session", **FIXED).tables["strata"]
+    pairs = strata.query("metric == 'fnmr'").groupby("stratum").trials.sum()
+    assert pairs.to_dict() == {"1": 12, "2": 12, "samples differ": 48}
+
+
 def test_the_findings_on_real_speakers(real_data):
     folder = real_data / "voice-scores"
     layout = {"reference": "ref_file", "probe": "com_file", "score": "sc", "label": "lab", "subject_part": 1}

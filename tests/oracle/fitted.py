@@ -8,11 +8,9 @@ from bisect import bisect_left
 
 from oracle import intervals
 from oracle.counting import FEWEST_PEOPLE, people_in
-from oracle.intervals import ALPHA, EMPTY, NORMAL, Interval
+from oracle.intervals import ALPHA, EMPTY, NORMAL, Interval, lower_limit, upper_limit
 
 OTHER = {"fmr": "fnmr", "fnmr": "fmr"}
-CLOPPER_PEARSON = intervals.lower_limit, intervals.upper_limit
-JEFFREYS = intervals.jeffreys_lower, intervals.jeffreys_upper
 
 
 def tails():
@@ -23,11 +21,10 @@ def tails():
         yield NORMAL.cdf(z * math.cos(angle)), NORMAL.cdf(z * math.sin(angle))
 
 
-def limits_along(group, metric, fitted, tail, kind=CLOPPER_PEARSON):
+def limits_along(group, metric, fitted, tail):
     """A rate's lower and upper limit, as functions of the threshold."""
     own = intervals.group_estimate(group, metric, fitted)
     lower, upper = intervals.sizes(own)
-    lower_limit, upper_limit = kind
     errors = intervals.errors_at(group, metric)
     return (
         lambda threshold: lower_limit(errors(threshold) / own.trials, lower, tail),
@@ -52,8 +49,8 @@ def eer_interval(group):
     value = float(group.half_total_error(fitted))
     low = high = value
     for held_tail, other_tail in tails():
-        fmr_low, fmr_high = limits_along(group, "fmr", fitted, held_tail, JEFFREYS)
-        fnmr_low, fnmr_high = limits_along(group, "fnmr", fitted, other_tail, JEFFREYS)
+        fmr_low, fmr_high = limits_along(group, "fmr", fitted, held_tail)
+        fnmr_low, fnmr_high = limits_along(group, "fnmr", fitted, other_tail)
         low = min(low, max(map(min, around_crossing(group.candidates, fmr_low, fnmr_low))))
         high = max(high, min(map(max, around_crossing(group.candidates, fmr_high, fnmr_high))))
     return Interval(value, low, high)

@@ -147,14 +147,6 @@ def upper_limit(p, n, tail):
     return float(betaincinv(p * n + 1, n - p * n, 1 - tail)) if p < 1 else 1.0
 
 
-def jeffreys_lower(p, n, tail):
-    return float(betaincinv(p * n + 0.5, n - p * n + 0.5, tail)) if p > 0 else 0.0
-
-
-def jeffreys_upper(p, n, tail):
-    return float(betaincinv(p * n + 0.5, n - p * n + 0.5, 1 - tail)) if p < 1 else 1.0
-
-
 def interval(rate, alpha=ALPHA):
     if not has_interval(rate):
         return Interval(rate and rate.rate, None, None)

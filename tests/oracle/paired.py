@@ -104,7 +104,8 @@ def compare_accuracy(own, base):
     if people < FEWEST_PEOPLE:
         return {"difference": own.value - base.value} | NO_TEST
     freedom = 1 / (1 / (people - 1) + 1 / apart)
-    return student_test(own.value - base.value, variance_of_difference(own, base), freedom)
+    row = student_test(own.value - base.value, variance_of_difference(own, base), freedom)
+    return row | {"low": max(row["low"], -1), "high": min(row["high"], 1)}
 
 
 def corrected(rows):

@@ -4,7 +4,7 @@ import math
 
 from scipy.special import betainc, betaincinv, stdtr
 
-from oracle.intervals import ALPHA, sizes, student
+from oracle.intervals import ALPHA, borrow, sizes, student
 
 
 def quotient(top, bottom):
@@ -61,11 +61,23 @@ def few_errors_limits(first, second, alpha):
     return few_errors_low(first, second, alpha), quotient(1, few_errors_low(second, first, alpha))
 
 
+def clustered_alike(*both):
+    errors = [each.rate * each.trials for each in both]
+    if not sum(errors):
+        return both
+    effect = sum(x * each.trials / each.lower_size for x, each in zip(errors, both, strict=True)) / sum(
+        errors
+    )
+    return [borrow(each, min(each.looser_size, each.trials / effect)) for each in both]
+
+
 def p_value(first, second):
+    first, second = clustered_alike(first, second)
     return max(student_p(first, second), few_errors_p(first, second))
 
 
 def limits(first, second, alpha=ALPHA):
+    first, second = clustered_alike(first, second)
     return outer(student_limits(first, second, alpha), few_errors_limits(first, second, alpha))
 
 

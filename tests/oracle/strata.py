@@ -136,7 +136,9 @@ def cells_of(group, metric, threshold, strata):
 def standardised(own, other):
     """The first group's estimate, or None if the two have no stratum in common."""
     cells = [
-        (own[s], own[s].errors + other[s].errors, own[s].trials + other[s].trials) for s in own if s in other
+        (own[s], own[s].errors + other[s].errors, own[s].trials + other[s].trials)
+        for s in own
+        if s in other and s[0] != UNKNOWN
     ]
     if not cells:
         return None

@@ -55,6 +55,8 @@ def find_strata(trials: Trials, people: pd.DataFrame, settings: AuditSettings) -
         values = table[column].reset_index(drop=True)
         taking_part = trials.person != ABSENT if table is of_samples else np.ones(len(values), bool)
         levels, cuts = _levels(values[taking_part], _cuts(settings, column))
+        if name in settings.adjust_for:
+            _refuse_constant(levels, column)
         level = levels.cat.codes.reindex(values.index, fill_value=0).to_numpy()
         labels = levels.cat.categories.to_numpy(object)
         if table is trials.pair_columns:
@@ -72,7 +74,14 @@ def check_columns(settings: AuditSettings, *tables: pd.DataFrame) -> None:
     """Refuse a column that cannot be adjusted for, before any image has been measured."""
     for name in settings.adjust_for:
         table, column = _find_column(name, *tables, pd.DataFrame(columns=MEASURES))
-        _levels(table[column], _cuts(settings, column))
+        if len(table):
+            levels, _ = _levels(table[column], _cuts(settings, column))
+            _refuse_constant(levels, column)
+
+
+def _refuse_constant(levels: pd.Series, column: str) -> None:
+    if levels[levels != UNKNOWN].nunique() < 2:
+        raise InputError(f"Cannot adjust for {column!r}: it does not have two different values.")
 
 
 def _cuts(settings: AuditSettings, column: str) -> tuple[float, ...] | None:
@@ -97,7 +106,8 @@ def _find_column(name: str, *tables: pd.DataFrame) -> tuple[pd.DataFrame, str]:
                     return table, column
     known = ", ".join(str(column) for table in tables for column in table) or "none"
     raise InputError(
-        f"There is no column {name!r} to adjust for. Those of the people, samples and pairs are: {known}."
+        f"There is no column {name!r} to adjust for, or it is empty. Columns of the people, their samples and "
+        f"their pairs include: {known}."
     )
 
 
@@ -109,9 +119,9 @@ def _levels(values: pd.Series, cuts: tuple[float, ...] | None) -> tuple[pd.Serie
         cuts = _even_cuts(numbers[np.isfinite(numbers)])
     levels = groups_of_values(values, cuts, {})
     if levels.nunique() > MAX_CATEGORIES or are_paths(levels.cat.categories):
-        raise InputError(
-            f"Cannot adjust for {values.name!r}: it needs numbers, or up to {MAX_CATEGORIES} categories."
-        )
+        needs = f"it needs numbers, or up to {MAX_CATEGORIES} categories"
+        example = f" {values[unreadable].iloc[0]!r} is no number." if unreadable.any() else ""
+        raise InputError(f"Cannot adjust for {values.name!r}: {needs}.{example}")
     if not cuts:
         return levels, ()
     occurring = np.isin(range_labels(cuts), levels.cat.categories)

@@ -19,7 +19,7 @@ ACCURACY = AT | {
     "fnmr_low": 0.01,
     "fnmr_high": 0.04,
 }
-ACCURACY |= {"fmr": 0.001, "fmr_low": 0.0005, "fmr_high": 0.003}
+ACCURACY |= {"fmr": 0.001, "fmr_low": 0.0005, "fmr_high": 0.003, "fnmr_with_failures": np.nan}
 GAP = AT | {"attribute": "age", "group": "old", "versus": "young", "metric": "fnmr", "value": 0.08}
 GAP |= {"versus_value": 0.02, "ratio": 4, "low": 2, "high": 10, "p_value": 0.6, "p_adjusted": 0.6}
 GAP |= {"alarm": False, "verdict": "inconclusive", "detectable_ratio": 5, "near_miss_alarm": False}
@@ -92,7 +92,7 @@ def test_accuracy_is_that_of_the_main_point_on_the_evaluation_split():
 @pytest.mark.parametrize(
     ("rows", "ending"),
     [
-        ([{"p_adjusted": 0.01}], "On the same people, mc is shown to be more accurate than pc."),
+        ([{"p_adjusted": 0.01}], "In a paired test, mc is shown to be more accurate than pc."),
         ([{}, {"measure": "eer", "p_adjusted": 0.01}], "more accurate than another: pc rejects 3%."),
         (
             [{"p_adjusted": np.nan}, {"measure": "eer", "p_adjusted": 0.01, "difference": -1}],
@@ -173,6 +173,7 @@ def test_near_misses_and_other_points_are_marked_as_such():
         (ALARM, {}, "at least part of the gap goes with quality. That explains it and does not excuse it"),
         (ALARM, {"high": 5}, "the data cannot tell how much of the gap goes with quality."),
         (ALARM, {"alarm": True}, "quality does not explain all of the gap."),
+        (ALARM, {"alarm": True, "ratio": 0.5}, "where quality is the same, the gap is the other way round"),
         ({}, {"alarm": True}, "the groups differ where quality is the same (an alarm)."),
     ],
 )
@@ -189,6 +190,13 @@ def test_an_adjusted_gap_without_an_alarm_is_given_only_if_it_was_asked_for():
     assert len(on_gaps({}, adjusted=turned)) == 1
     _, sentence = on_gaps({}, adjusted=turned, settings=AuditSettings(adjust_for="quality"))
     assert sentence.endswith("'old' and 'young' is 2 (0.8 to 5), against 4 unadjusted: neither is an alarm.")
+
+
+def test_a_gap_that_cannot_be_adjusted_is_said_to_be_so():
+    _, sentence = on_gaps(ALARM, adjusted=table(ADJUSTED, {"ratio": np.nan, "p_adjusted": np.nan}))
+    assert sentence.startswith("The two groups have too little in common in quality")
+    _, sentence = on_gaps(ALARM, settings=AuditSettings(adjust_for="Age"))
+    assert sentence.startswith("Nothing was adjusted for Age")
 
 
 def test_the_few_who_make_the_errors():
@@ -270,6 +278,5 @@ def test_cautions():
     ]
 
 
-def test_equal_rates_keep_their_groups():
-    [sentence] = on_gaps({"ratio": 1})
-    assert "worst: 'old' is" in sentence
+def test_of_equal_rates_neither_is_called_worse():
+    assert on_gaps({"ratio": 1}) == [f"{NO_ALARM} {POWER}"]

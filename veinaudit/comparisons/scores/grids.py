@@ -13,7 +13,7 @@ from veinaudit.comparisons.scores.accounts import Account
 from veinaudit.comparisons.scores.evidence import FEW, look_genuine, refuse_failure_code
 from veinaudit.comparisons.scores.formats import Inputs, ScoreFile, ScoreFormat
 from veinaudit.comparisons.scores.identifiers import refuse_finger_ids, split_subjects
-from veinaudit.comparisons.trials import finger_numbers, matrix_trials
+from veinaudit.comparisons.trials import LABELS, finger_numbers, matrix_trials
 from veinaudit.datasets.dataset import listed_attributes
 from veinaudit.datasets.labels import join_hands, loose_id, one_spelling
 from veinaudit.datasets.samples import NO_FINGERS, Listing, read_sample_list
@@ -54,7 +54,7 @@ def read_matrices(
     listed, rows, columns, spoofs = _samples(listings, name, format)
     people, varying, problems = collected = listed_attributes(listed, keep)
     refuse(name, problems)
-    samples = listed.filter(["subject", "finger"]).reset_index(drop=True)
+    samples = listed.filter(["subject", *LABELS]).reset_index(drop=True)
 
     trials, accounts, notes = {}, {}, []
     for method, source in sources.items():

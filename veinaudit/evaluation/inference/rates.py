@@ -100,13 +100,13 @@ class Rate:
         return Interval(p, lower_limit(p, sizes.low, alpha / 2), upper_limit(p, sizes.high, alpha / 2))
 
 
-def lower_limit(p: np.ndarray, n: np.ndarray, tail: Any, prior: float = 0) -> np.ndarray:
-    """For a rate of p in n trials: Clopper and Pearson's, or with a `prior` of a half, Jeffreys'."""
-    return np.where((p == 0) & ~np.isnan(n), 0, betaincinv(p * n + prior, n - p * n + 1 - prior, tail))
+def lower_limit(p: np.ndarray, n: np.ndarray, tail: Any) -> np.ndarray:
+    """Clopper and Pearson's, for a rate of p in n trials."""
+    return np.where((p == 0) & ~np.isnan(n), 0, betaincinv(p * n, n - p * n + 1, tail))
 
 
-def upper_limit(p: np.ndarray, n: np.ndarray, tail: Any, prior: float = 0) -> np.ndarray:
-    return 1 - lower_limit(1 - p, n, tail, prior)
+def upper_limit(p: np.ndarray, n: np.ndarray, tail: Any) -> np.ndarray:
+    return 1 - lower_limit(1 - p, n, tail)
 
 
 @allow_undefined

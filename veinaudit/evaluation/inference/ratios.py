@@ -1,5 +1,6 @@
 """The ratio of two groups' error rates: a p-value, and limits that agree with it."""
 
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -116,9 +117,21 @@ def ratio_test(
     return RatioTest(first.value, second.value, first.sizes, second.sizes, gap, null)
 
 
+def _clustered_alike(first: Rate, second: Rate) -> tuple[Rate, Rate]:
+    """If one group's errors come from a few people, the other may merely have missed such people."""
+    clustered = sum(rate.errors * rate.trials / rate.independent_trials for rate in (first, second))
+    design_effect = clustered / (first.errors + second.errors)
+    first, second = (
+        replace(rate, borrowed=np.fmin(rate.borrowed, rate.trials / design_effect))
+        for rate in (first, second)
+    )
+    return first, second
+
+
 @allow_undefined
 def dependent_ratio_test(first: Rate, second: Rate, covariance: np.ndarray) -> RatioTest:
-    """The same for two rates that share people. Each is no surer than its trials allow."""
+    """The same without shuffles, for rates that may share people. Each is no surer than its trials allow."""
+    first, second = _clustered_alike(first, second)
     estimates = (estimate_of(first), estimate_of(second))
     apart = log_ratio(*estimates)
     binomial = log_ratio(*(Estimate(p, p * (1 - p) / trials, trials) for p, _, trials in estimates))

@@ -16,7 +16,6 @@ from veinaudit.evaluation.inference.rates import Sizes, lower_limit, upper_limit
 ANGLES = np.radians([0, 22.5, 45, 67.5, 90])
 FALLING_TAILS = ndtr(ndtri(ALPHA / 2) * np.cos(ANGLES))
 RISING_TAILS = ndtr(ndtri(ALPHA / 2) * np.sin(ANGLES))
-JEFFREYS = 0.5
 
 Limit = Callable[[np.ndarray], np.ndarray]  # at one place on the curve for each angle
 
@@ -26,22 +25,19 @@ class Along(NamedTuple):
 
     rates: np.ndarray
     sizes: Sizes
-    prior: float = 0
 
     def lower(self, tails: np.ndarray) -> Limit:
-        return lambda places: lower_limit(self.rates[places], self.sizes.low, tails, self.prior)
+        return lambda places: lower_limit(self.rates[places], self.sizes.low, tails)
 
     def upper(self, tails: np.ndarray) -> Limit:
-        return lambda places: upper_limit(self.rates[places], self.sizes.high, tails, self.prior)
+        return lambda places: upper_limit(self.rates[places], self.sizes.high, tails)
 
     def backwards(self) -> "Along":
-        return self._replace(rates=self.rates[::-1])
+        return Along(self.rates[::-1], self.sizes)
 
 
 def eer_limits(falling: Along, rising: Along) -> tuple[float, float]:
     """From a rate that falls from 1 to 0, and one that rises from 0 to 1."""
-    # The worst of several angles is cautious already. Exact limits on top of it covered up to 100%.
-    falling, rising = falling._replace(prior=JEFFREYS), rising._replace(prior=JEFFREYS)
     places = len(falling.rates)
     lowest = _around_crossing(falling.lower(FALLING_TAILS), rising.lower(RISING_TAILS), places)
     highest = _around_crossing(falling.upper(FALLING_TAILS), rising.upper(RISING_TAILS), places)

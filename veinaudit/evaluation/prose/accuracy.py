@@ -22,7 +22,7 @@ def accuracy_findings(tables: dict[str, pd.DataFrame], point: OperatingPoint) ->
     if not methods.resolved.all():
         text += " There are too few pairs to resolve that target, so the threshold allows no such error."
     if len(methods) > 1:
-        text += f" {_ranking(tables['ranking'], methods)}"
+        text = " ".join([text, _ranking(tables["ranking"], methods), *_failures(methods)])
     yield text
 
 
@@ -54,10 +54,13 @@ def shown_better(ranking: pd.DataFrame) -> set[tuple[str, str]]:
 def _ranking(ranking: pd.DataFrame, methods: pd.DataFrame) -> str:
     """`methods` has the fewest errors first."""
     rows = select(ranking, measure=ranking.measure.iloc[0])
-    by = ""
+    by = "By the mean of the two errors" if rows.measure.iloc[0].startswith("hter") else "In a paired test"
     if rows.p_adjusted.isna().all():
-        rows, by = select(ranking, measure="eer"), "By the EER, "
-    shown = shown_better(rows)
+        rows, by = select(ranking, measure="eer"), "By the EER"
+    others = listing(f"{row.method} rejects {percent(row.fnmr)}" for row in methods.iloc[1:].itertuples())
+    if rows.p_adjusted.isna().all():
+        return f"Too few people are named to test which method is more accurate: {others}."
+    shown = shown_better(rows[~_may_be_failures(rows, methods)])
     names = list(methods.method)
     winners = defaultdict(list)
     for name in names:
@@ -68,9 +71,22 @@ def _ranking(ranking: pd.DataFrame, methods: pd.DataFrame) -> str:
         verb = "is" if len(better) == 1 else "are"
         claims.append(f"{listing(better)} {verb} shown to be more accurate than {listing(worse)}")
     if not claims:
-        others = (f"{row.method} rejects {percent(row.fnmr)}" for row in methods.iloc[1:].itertuples())
-        return f"No method is shown to be more accurate than another: {listing(others)}."
-    text = f"{by or 'On the same people, '}{'; '.join(claims)}."
+        return f"No method is shown to be more accurate than another: {others}."
+    text = f"{by}, {'; '.join(claims)}."
     if len(shown) < len(rows):
         text += " No other difference between the methods is shown."
     return text
+
+
+def _may_be_failures(rows: pd.DataFrame, methods: pd.DataFrame) -> pd.Series:
+    """Where the method that errs less has enough more pairs without a score to make up the difference."""
+    by_method = methods.set_index("method")
+    failures = by_method.fnmr_with_failures - by_method.fnmr
+    more_failures = rows.method.map(failures) - rows.baseline.map(failures)
+    return (rows.difference + more_failures) * rows.difference <= 0
+
+
+def _failures(methods: pd.DataFrame) -> Iterator[str]:
+    if (methods.fnmr_with_failures > methods.fnmr).any():
+        rates = (f"{row.method} rejects {percent(row.fnmr_with_failures)}" for row in methods.itertuples())
+        yield f"With pairs that have no score counted as rejected, {listing(rates)}."

@@ -6,9 +6,10 @@ import numpy as np
 import pandas as pd
 
 from veinaudit.config.audit import AuditSettings
+from veinaudit.datasets.headers import column_name
 from veinaudit.datasets.people import MIN_PEOPLE
 from veinaudit.errors import count
-from veinaudit.evaluation.cohort import CROSS, OVERALL
+from veinaudit.evaluation.cohort import CROSS, OVERALL, spellings
 from veinaudit.evaluation.inference.power import POWER
 from veinaudit.evaluation.prose.wording import listing, number, percent, select, span
 
@@ -44,10 +45,16 @@ def gap_findings(
             or (place < MOST_ATTRIBUTES and not parts)
         ):
             yield from _attribute(tables, select(table, attribute=attribute), settings)
-    if "concentration" in tables and main.empty:
-        yield from _concentration(
-            select(tables["concentration"], attribute=OVERALL), len(tables["performance"]) > 1
-        )
+    yield from _not_adjusted(tables, settings)
+    if "concentration" in tables:
+        overall = select(tables["concentration"], attribute=OVERALL)
+        yield from _concentration(overall, len(tables["performance"]) > 1)
+
+
+def _not_adjusted(tables: dict[str, pd.DataFrame], settings: AuditSettings) -> Iterator[str]:
+    done = set(map(column_name, tables["adjusted"].adjusted_for)) if "adjusted" in tables else set()
+    if left := [name for name in settings.adjust_for if not done & set(spellings(name))]:
+        yield f"Nothing was adjusted for {listing(left)}: that takes another attribute with two groups."
 
 
 def _attribute(tables: dict[str, pd.DataFrame], rows: pd.DataFrame, settings: AuditSettings) -> Iterator[str]:
@@ -99,9 +106,13 @@ def _gap(row: pd.Series, name_method: bool) -> str:
     )
     if name_method:
         text = f"with {row.method}, {text}"
-    if np.isfinite(row.ratio):
-        return f"{text}, a ratio of {span(row.ratio, row.low, row.high, rate=False)}"
-    return f"{text}, a ratio of at least {number(row.low, 2)}" if row.low > 1 else text
+    if np.isfinite(row.ratio) or row.low > 1:
+        text += f", a ratio of {_ratio(row.ratio, row.low, row.high)}"
+    return text
+
+
+def _ratio(value: float, low: float, high: float) -> str:
+    return f"at least {number(low, 2)}" if np.isinf(value) else span(value, low, high, rate=False)
 
 
 def _alarms(main: pd.DataFrame, band: str, several: bool) -> Iterator[str]:
@@ -131,8 +142,8 @@ def _no_alarm(main: pd.DataFrame, band: str, several: bool) -> Iterator[str]:
         yield f"Error rates are equivalent across {attribute}: every ratio is shown to lie within {band}."
         return
     yield f"By {attribute} there is no alarm at this threshold, but nor are the groups shown to fare alike."
-    if (main.value > 0).any():
-        yield f"The group that seems to be served worst: {_gap(main[main.value > 0].iloc[0], several)}."
+    if len(unequal := main[main.ratio > 1]):
+        yield f"The group that seems to be served worst: {_gap(unequal.iloc[0], several)}."
     yield from _equivalent(main, band)
 
 
@@ -155,7 +166,7 @@ def _near_misses(rows: pd.DataFrame, main: pd.DataFrame, several: bool) -> Itera
     cases = []
     for _, row in _unsaid(rows.sort_values("near_miss_low", ascending=False), main).iterrows():
         harm, _ = HARM[row.metric]
-        times = span(row.near_miss_ratio, row.near_miss_low, row.near_miss_high, rate=False)
+        times = _ratio(row.near_miss_ratio, row.near_miss_low, row.near_miss_high)
         case = f"'{row.group}' comes close to being {harm} {times} times as often as '{row.versus}'"
         cases.append(f"with {row.method}, {case}" if several else case)
     if cases:
@@ -194,10 +205,10 @@ def _adjusted(
 ) -> Iterator[str]:
     """For the clearest gap, or else one that shows only once adjusted. Unasked, it takes an alarm."""
     keys = ["method", "metric", "group", "versus"]
-    both_ways = pd.concat([adjusted, _turned(adjusted, adjusted.ratio.notna(), "ratio", "low", "high")])
-    both_ways = both_ways.dropna(subset="p_adjusted").drop_duplicates([*keys, "adjusted_for"])
+    turned = _turned(adjusted, pd.Series(True, adjusted.index), "ratio", "low", "high")
     crude = main[[*keys, "ratio", "alarm"]].rename(columns={"ratio": "crude", "alarm": "crude_alarm"})
-    for column, rows in crude.merge(both_ways, on=keys).groupby("adjusted_for", sort=False):
+    joined = crude.dropna(subset="crude").merge(pd.concat([adjusted, turned]), on=keys)
+    for column, rows in joined.groupby("adjusted_for", sort=False):
         unmasked = rows[rows.alarm & ~rows.crude_alarm]
         row = unmasked.iloc[0] if len(unmasked) and not rows.crude_alarm.any() else rows.iloc[0]
         if row.alarm or row.crude_alarm or asked:
@@ -205,12 +216,18 @@ def _adjusted(
 
 
 def _explained(row: pd.Series, column: str, several: bool) -> str:
-    whose = f" with {row.method}" if several else ""
+    gap = f"the ratio of {ERRORS[row.metric]} between '{row.group}' and '{row.versus}'"
+    if several:
+        gap += f" with {row.method}"
+    if np.isnan(row.p_adjusted) or np.isnan(row.ratio):
+        return f"The two groups have too little in common in {column} for {gap} to be adjusted for it."
     text = (
-        f"Adjusted for {column}, the ratio of {ERRORS[row.metric]} between '{row.group}' and '{row.versus}'"
-        f"{whose} is {span(row.ratio, row.low, row.high, rate=False)}, against {number(row.crude)} unadjusted"
+        f"Adjusted for {column}, {gap} is {_ratio(row.ratio, row.low, row.high)}, against "
+        f"{number(row.crude)} unadjusted"
     )
-    if row.alarm and row.crude_alarm and row.ratio > 1:
+    if row.alarm and row.ratio < 1:
+        return f"{text}: where {column} is the same, the gap is the other way round (an alarm)."
+    if row.alarm and row.crude_alarm:
         return f"{text}: {column} does not explain all of the gap."
     if row.alarm:
         return f"{text}: the groups differ where {column} is the same (an alarm)."

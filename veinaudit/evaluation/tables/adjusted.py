@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pandas as pd
 
+from veinaudit.evaluation.cohort import UNKNOWN
 from veinaudit.evaluation.counting.groupings import Grouping
 from veinaudit.evaluation.counting.measure import Measured
 from veinaudit.evaluation.counting.stratified import StratumCounts
@@ -70,7 +71,8 @@ def _standardised(
     counts: StratumCounts, grouping: Grouping, metric: str, first: np.ndarray, second: np.ndarray
 ) -> Iterator[tuple[Rate, Rate, np.ndarray]]:
     """For each two groups, their rates and the covariance from people who have samples in both."""
-    by_member, by_group = counts.of(grouping, metric)
+    is_known = counts.strata.labels[counts.strata.reported] != UNKNOWN  # within it, nothing is held equal
+    by_member, by_group = (each.of(np.s_[:, is_known]) for each in counts.of(grouping, metric))
     groups = [Stratified(by_member.of(own), by_group.of(group)) for group, own in enumerate(grouping.members)]
     people = [grouping.person[own] for own in grouping.members]
     for one, other in zip(first, second, strict=True):

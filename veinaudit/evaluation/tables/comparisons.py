@@ -77,6 +77,8 @@ def _corrected(parts: list[Rows]) -> pd.DataFrame:
 
 def _rows(method: Measured, baseline: Measured, measure: str, found: Difference, **keys: object) -> Rows:
     value, low, high = found.interval()
+    if not keys["attribute"]:  # a difference of two rates
+        low, high = np.clip([low, high], -1, 1)
     return rows(
         method=method.method,
         baseline=baseline.method,
