@@ -4,7 +4,7 @@ import math
 
 from scipy.special import betainc, betaincinv, stdtr
 
-from oracle.intervals import ALPHA, borrow, sizes, student
+from oracle.intervals import ALPHA, sizes, student
 
 
 def quotient(top, bottom):
@@ -68,7 +68,9 @@ def clustered_alike(*both):
     effect = sum(x * each.trials / each.lower_size for x, each in zip(errors, both, strict=True)) / sum(
         errors
     )
-    return [borrow(each, min(each.looser_size, each.trials / effect)) for each in both]
+    g = 10 / (10 + sum(errors) / effect)
+    drawn = [min(each.upper_size, each.upper_size ** (1 - g) * (each.trials / effect) ** g) for each in both]
+    return [each._replace(upper_size=size) for each, size in zip(both, drawn, strict=True)]
 
 
 def p_value(first, second):

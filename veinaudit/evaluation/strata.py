@@ -106,8 +106,8 @@ def _find_column(name: str, *tables: pd.DataFrame) -> tuple[pd.DataFrame, str]:
                     return table, column
     known = ", ".join(str(column) for table in tables for column in table) or "none"
     raise InputError(
-        f"There is no column {name!r} to adjust for, or it is empty. Columns of the people, their samples and "
-        f"their pairs include: {known}."
+        f"There is no column {name!r} to adjust for, or it is empty. Columns of the people, samples and "
+        f"pairs include: {known}."
     )
 
 

@@ -1,13 +1,12 @@
 """The ratio of two groups' error rates: a p-value, and limits that agree with it."""
 
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import betainc, betaincinv
 
 from veinaudit.evaluation.inference.intervals import Interval, allow_undefined
-from veinaudit.evaluation.inference.rates import Rate, Sizes
+from veinaudit.evaluation.inference.rates import BORROWED_ERRORS, Rate, Sizes
 from veinaudit.evaluation.inference.significance import Null
 
 
@@ -117,28 +116,31 @@ def ratio_test(
     return RatioTest(first.value, second.value, first.sizes, second.sizes, gap, null)
 
 
-def _clustered_alike(first: Rate, second: Rate) -> tuple[Rate, Rate]:
-    """If one group's errors come from a few people, the other may merely have missed such people."""
-    clustered = sum(rate.errors * rate.trials / rate.independent_trials for rate in (first, second))
-    design_effect = clustered / (first.errors + second.errors)
-    first, second = (
-        replace(rate, borrowed=np.fmin(rate.borrowed, rate.trials / design_effect))
-        for rate in (first, second)
+def _clustered_alike(first: Rate, second: Rate) -> list[Sizes]:
+    """If a few people make one group's errors, the other group may merely have missed such people."""
+    errors = first.errors + second.errors
+    design_effect = (
+        sum(rate.errors * rate.trials / rate.independent_trials for rate in (first, second)) / errors
     )
-    return first, second
+    weight = BORROWED_ERRORS / (BORROWED_ERRORS + errors / design_effect)
+    sizes = []
+    for rate in (first, second):
+        shortfall = np.fmin(1, rate.trials / design_effect / rate.effective_trials)
+        sizes.append(Sizes(rate.sizes.low, rate.sizes.high * shortfall**weight))
+    return sizes
 
 
 @allow_undefined
 def dependent_ratio_test(first: Rate, second: Rate, covariance: np.ndarray) -> RatioTest:
     """The same without shuffles, for rates that may share people. Each is no surer than its trials allow."""
-    first, second = _clustered_alike(first, second)
     estimates = (estimate_of(first), estimate_of(second))
     apart = log_ratio(*estimates)
     binomial = log_ratio(*(Estimate(p, p * (1 - p) / trials, trials) for p, _, trials in estimates))
     error = np.maximum(log_ratio(*estimates, covariance).error, np.minimum(binomial.error, apart.error))
     test = ratio_test(first, second, LogRatio(apart.value, error))
     gain = (apart.error / error) ** 2
+    first_sizes, second_sizes = _clustered_alike(first, second)
     return test._replace(
-        first_sizes=Sizes(*(np.minimum(size * gain, first.trials) for size in test.first_sizes)),
-        second_sizes=Sizes(*(np.minimum(size * gain, second.trials) for size in test.second_sizes)),
+        first_sizes=Sizes(*(np.minimum(size * gain, first.trials) for size in first_sizes)),
+        second_sizes=Sizes(*(np.minimum(size * gain, second.trials) for size in second_sizes)),
     )
