@@ -1,5 +1,6 @@
 """Each group's error rates in each stratum, and those of them that can be published."""
 
+import hashlib
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -58,12 +59,13 @@ def public_strata(methods: Sequence[Measured], published: Published) -> tuple[li
     the attribute is left out.
     """
     parts: list[Rows] = []
+    seen: dict[bytes, bool] = {}  # the methods and rates mostly have the same people in a stratum
     for measured in methods:
         for counts in measured.stratum_counts:
             shown: list[Grouping] = []
             strata = counts.strata
             for grouping in counts.groupings:
-                safe = _coarse_enough(counts, [*shown, grouping], strata)
+                safe = _coarse_enough(counts, [*shown, grouping], strata, seen)
                 if safe is None:
                     continue
                 if safe.of_people is not None:
@@ -77,13 +79,17 @@ def public_strata(methods: Sequence[Measured], published: Published) -> tuple[li
     return parts, published
 
 
-def _coarse_enough(counts: StratumCounts, groupings: list[Grouping], strata: Strata | None) -> Strata | None:
-    while strata and (label := _exposing(counts, groupings, strata)) is not None:
+def _coarse_enough(
+    counts: StratumCounts, groupings: list[Grouping], strata: Strata | None, seen: dict[bytes, bool]
+) -> Strata | None:
+    while strata and (label := _exposing(counts, groupings, strata, seen)) is not None:
         strata = strata.coarser(label)
     return strata
 
 
-def _exposing(counts: StratumCounts, groupings: list[Grouping], strata: Strata) -> int | None:
+def _exposing(
+    counts: StratumCounts, groupings: list[Grouping], strata: Strata, seen: dict[bytes, bool]
+) -> int | None:
     """A stratum whose rows, by all these attributes, can be subtracted down to one or two people."""
     member = np.column_stack([each.member for each in groupings])
     member = np.unique(member[(member != ABSENT).all(axis=1)], axis=0)  # a person's alike samples are one row
@@ -93,9 +99,16 @@ def _exposing(counts: StratumCounts, groupings: list[Grouping], strata: Strata) 
         for grouping, own in zip(groupings, member.T, strict=True):
             by_member, _ = counts.as_reported(grouping, metric, strata)
             for label, takes_part in enumerate(by_member.trials[own, :, 0].T > 0):
-                if takes_part.any() and len(exposed(codes[takes_part], person[takes_part])):
+                if takes_part.any() and _is_exposed(codes[takes_part], person[takes_part], seen):
                     return label
     return None
+
+
+def _is_exposed(codes: np.ndarray, person: np.ndarray, seen: dict[bytes, bool]) -> bool:
+    key = hashlib.sha256(repr(codes.shape).encode() + codes.tobytes() + person.tobytes()).digest()
+    if key not in seen:
+        seen[key] = len(exposed(codes, person)) > 0
+    return seen[key]
 
 
 def _crossed(grouping: Grouping, of_people: np.ndarray, published: Published) -> pd.Series:
