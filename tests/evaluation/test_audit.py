@@ -226,6 +226,7 @@ def test_poor_images_in_one_group_are_traced_to_it_and_change_no_other_table():
         "error_vs_discard",
         "doubtful_images",
         "adjusted",
+        "strata",
     }
     assert all(table.equals(audit.tables[name]) for name, table in plain.tables.items())
     *_, turned, listed = (sentence for sentence in audit.findings if sentence not in plain.findings)
