@@ -28,7 +28,8 @@ class Met(NamedTuple):
     trials: np.ndarray  # [pair]
 
     def of(self, group: int) -> "Met":
-        return Met(*(column[self.group == group] for column in self))
+        own = self.group == group
+        return Met(*(column[own] for column in self))
 
 
 class Tally:
@@ -121,8 +122,8 @@ class Tally:
     def clustered(self, metric: str, group: int) -> Clustered:
         """A group's trials. The rows are `takes_part(metric, group)`."""
         if metric == "fnmr":
-            genuine = self.own[GENUINE, self.grouping.members[group]]
-            return alone(genuine[:, [TRIALS]] - genuine[:, ACCEPTED:], genuine[:, TRIALS])
+            errors, trials = _rejected(self.own[GENUINE, self.grouping.members[group]])
+            return alone(errors, trials[:, 0])
         return self._within(group) if self.grouping.rule.both else self._probed_by(group)
 
     def takes_part(self, metric: str, group: int) -> np.ndarray:
@@ -134,8 +135,7 @@ class Tally:
     def carried(self, metric: str) -> Counts:
         """Each member's own part in their group's errors and trials."""
         if metric == "fnmr":
-            genuine = self.own[GENUINE]
-            return Counts(genuine[:, [TRIALS]] - genuine[:, ACCEPTED:], genuine[:, [TRIALS]])
+            return _rejected(self.own[GENUINE])
         codes = self.grouping.codes
         if self.grouping.rule.both:
             shared = self.across[:, np.arange(len(codes)), codes].sum(axis=0)
@@ -185,6 +185,10 @@ class Tally:
 
 def _clustered(by_person: np.ndarray, total: np.ndarray, people: int) -> Clustered:
     return Clustered(by_person[:, ACCEPTED:], by_person[:, TRIALS], total[ACCEPTED:], total[TRIALS], people)
+
+
+def _rejected(genuine: np.ndarray) -> Counts:
+    return Counts(genuine[:, [TRIALS]] - genuine[:, ACCEPTED:], genuine[:, [TRIALS]])
 
 
 def _active(counts: np.ndarray) -> int:

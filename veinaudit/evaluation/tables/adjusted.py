@@ -15,7 +15,7 @@ from veinaudit.evaluation.inference.rates import Rate
 from veinaudit.evaluation.inference.ratios import dependent_ratio_test
 from veinaudit.evaluation.inference.significance import holm
 from veinaudit.evaluation.tables.contrasts import Contrasts
-from veinaudit.evaluation.tables.rows import Rows, assemble, point_names, rows
+from veinaudit.evaluation.tables.rows import Rows, assemble, point_names, rows, versus_columns
 
 
 def adjusted(methods: Sequence[Measured], by_attribute: Sequence[Contrasts]) -> pd.DataFrame | None:
@@ -53,9 +53,7 @@ def _ratios(
         yield rows(
             method=measured.method,
             operating_point=point_names(measured),
-            attribute=grouping.attribute,
-            group=grouping.labels[first, None],
-            versus=grouping.labels[second, None],
+            **versus_columns(grouping.attribute, grouping.labels, first, second),
             metric=metric,
             adjusted_for=counts.strata.column,
             crude_ratio=crude.value[first] / crude.value[second],

@@ -13,7 +13,7 @@ from veinaudit.evaluation.inference.intervals import ALPHA, Interval, agreeing, 
 from veinaudit.evaluation.inference.power import Pilot, alarm_level, detectable_ratio, people_needed
 from veinaudit.evaluation.inference.verdicts import gate_outcome, inside, outside, verdicts
 from veinaudit.evaluation.tables.contrasts import AT_POINT, METRICS, NEAR, Contrasts
-from veinaudit.evaluation.tables.rows import Rows, assemble, limit_columns, point_names, rows
+from veinaudit.evaluation.tables.rows import Rows, assemble, limit_columns, point_names, rows, versus_columns
 from veinaudit.outcomes import Gate
 
 COMPARISON = ("method", "operating_point", "attribute", "group", "versus", "metric")
@@ -64,9 +64,7 @@ def _compared(
         yield rows(
             method=measured.method,
             operating_point=point_names(measured),
-            attribute=contrasts.attribute,
-            group=contrasts.labels[first, None],
-            versus=contrasts.labels[second, None],
+            **versus_columns(contrasts.attribute, contrasts.labels, first, second),
             metric=metric,
             **dict(zip(RATIO, tested.ratio, strict=True)),
             p_adjusted=tested.p_adjusted,

@@ -23,6 +23,7 @@ from veinaudit.evaluation.tables.rows import (
     point_columns,
     rate_columns,
     rows,
+    versus_columns,
     where_defined,
 )
 
@@ -149,9 +150,7 @@ def group_pairs(measured: Measured) -> Iterator[Rows]:
         yield rows(
             method=measured.method,
             **point_columns(measured),
-            attribute=grouping.attribute,
-            group=grouping.labels[first, None],
-            versus=grouping.labels[second, None],
+            **versus_columns(grouping.attribute, grouping.labels, first, second),
             metric="fmr",
             **rate_columns(fmr),
         )

@@ -77,6 +77,13 @@ def group_columns(grouping: Grouping) -> dict[str, Any]:
     }
 
 
+def versus_columns(
+    attribute: str, labels: np.ndarray, first: np.ndarray, second: np.ndarray
+) -> dict[str, Any]:
+    """Pairs of groups, along the first of two axes."""
+    return {"attribute": attribute, "group": labels[first, None], "versus": labels[second, None]}
+
+
 def limit_columns(name: str, estimate: Interval) -> dict[str, Any]:
     return {name: estimate.value, f"{name}_low": estimate.low, f"{name}_high": estimate.high}
 
